@@ -1,0 +1,33 @@
+package deep
+
+import (
+	"errors"
+	"reflect"
+)
+
+// ErrTooLarge is returned by [Copy] for a value past CopyOptions.MaxBytes.
+var ErrTooLarge = errors.New("the value is larger than the size limit")
+
+// LiveError says where [Copy] met an object that cannot be copied.
+type LiveError struct {
+	Path string // such as Store.DB or Conns[*], with no index or key; empty for the value itself
+	Type reflect.Type
+}
+
+func (e *LiveError) Error() string {
+	where := e.Path
+	if where == "" {
+		where = "the value"
+	}
+	return where + " is a live object (" + e.Type.String() + ") and cannot be copied"
+}
+
+// FrozenError stands for an error whose message was read earlier. Use Message
+// for its text, and Err only for its type and errors.Is.
+type FrozenError struct {
+	Message string
+	Err     error
+}
+
+func (e *FrozenError) Error() string { return e.Message }
+func (e *FrozenError) Unwrap() error { return e.Err }
