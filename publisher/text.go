@@ -1,0 +1,129 @@
+package publisher
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/penguin/penguin/compare"
+)
+
+// String returns the difference as one line, the control's value first.
+func (d Difference) String() string {
+	text := d.Cause.Emoji + " " + cmp.Or(d.Path, wholeResult) + ": "
+	switch {
+	case d.Kind == compare.Missing:
+		text += "missing " + d.Control
+	case d.Kind == compare.Extra:
+		text += "extra " + d.Candidate
+	case d.Kind == compare.Panicked:
+		text += "panic " + d.Candidate
+	case d.Control == "" && d.Candidate == "":
+		text += string(d.Kind)
+	default:
+		text += d.Control + " → " + d.Candidate
+	}
+	if d.Note != "" {
+		text += " (" + d.Note + ")"
+	}
+	return printable(strings.TrimSpace(text))
+}
+
+const wholeResult = "(result)"
+
+// String names the finding in one line, without any value.
+func (f Finding) String() string {
+	return printable(f.emoji() + " " + f.title())
+}
+
+func (f Finding) emoji() string { return cmp.Or(f.Cause.Emoji, compare.ValueCause.Emoji) }
+
+func (f Finding) title() string {
+	text := cmp.Or(f.Cause.Name, string(f.Kind))
+	if f.Kind == compare.Missing || f.Kind == compare.Extra {
+		if f.Cause == compare.PresenceCause {
+			text = string(f.Kind)
+		} else {
+			text += ", " + string(f.Kind)
+		}
+	}
+	if f.Pattern != "" {
+		text += " at " + f.Pattern
+	}
+	if f.Class != "" && f.Class != text {
+		text += " (" + f.Class + ")"
+	}
+	return text
+}
+
+// findings returns r.Findings, or one made from the leading cause for a
+// result that was put together without any.
+func (r *Result) findings() []Finding {
+	if len(r.Findings) > 0 || r.Outcome == Match {
+		return r.Findings
+	}
+	kind := compare.Kind(r.Outcome.String())
+	return []Finding{{
+		Fingerprint: cmp.Or(r.Fingerprint, compare.Fingerprint(kind, "", "")),
+		Kind:        kind,
+		Cause:       r.Cause,
+		Count:       1,
+	}}
+}
+
+// printable escapes what could end a line, steer a terminal or be lost in
+// JSON: control characters, direction marks and bytes that are not UTF-8.
+func printable(text string) string {
+	var b strings.Builder
+	done := 0
+	for i := 0; i < len(text); {
+		if c := text[i]; ' ' <= c && c <= '~' {
+			i++
+			continue
+		}
+		r, size := utf8.DecodeRuneInString(text[i:])
+		const joiner = '\u200d' // part of many emoji
+		if size == 1 || !strconv.IsGraphic(r) && r != joiner {
+			quoted := strconv.QuoteToASCII(text[i : i+size])
+			b.WriteString(text[done:i])
+			b.WriteString(quoted[1 : len(quoted)-1])
+			done = i + size
+		}
+		i += size
+	}
+	if done == 0 {
+		return text
+	}
+	return b.String() + text[done:]
+}
+
+// clip cuts text to at most limit bytes and an ellipsis, between characters.
+func clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	for back := 1; back < utf8.UTFMax && !utf8.RuneStart(text[limit]); back++ {
+		limit--
+	}
+	return text[:limit] + "…"
+}
+
+// rounded keeps three significant digits.
+func rounded(d time.Duration) time.Duration {
+	unit := time.Duration(1)
+	for d/unit >= 1000 {
+		unit *= 10
+	}
+	return d.Round(unit)
+}
+
+// grouped writes 12345 as 12,345.
+func grouped(n uint64) string {
+	digits := strconv.FormatUint(n, 10)
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}
