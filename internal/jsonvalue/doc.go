@@ -1,0 +1,7 @@
+// Package jsonvalue reads JSON by meaning, losing nothing that could tell two
+// documents apart: numbers are exact, repeated names are kept, and lone
+// surrogates stay distinct.
+//
+// jsontext decides what is valid. A valid document is then indexed into a flat
+// list of nodes, which [Equal] compares in place and [Parse] turns into a tree.
+package jsonvalue
