@@ -12,7 +12,11 @@ import (
 
 // String returns the difference as one line, the control's value first.
 func (d Difference) String() string {
-	text := d.Cause.Emoji + " " + cmp.Or(d.Path, wholeResult) + ": "
+	return printable(strings.TrimSpace(d.Cause.Emoji + " " + d.text()))
+}
+
+func (d Difference) text() string {
+	text := cmp.Or(d.Path, wholeResult) + ": "
 	switch {
 	case d.Kind == compare.Missing:
 		text += "missing " + d.Control
@@ -28,7 +32,7 @@ func (d Difference) String() string {
 	if d.Note != "" {
 		text += " (" + d.Note + ")"
 	}
-	return printable(strings.TrimSpace(text))
+	return text
 }
 
 const wholeResult = "(result)"
@@ -42,12 +46,8 @@ func (f Finding) emoji() string { return cmp.Or(f.Cause.Emoji, compare.ValueCaus
 
 func (f Finding) title() string {
 	text := cmp.Or(f.Cause.Name, string(f.Kind))
-	if f.Kind == compare.Missing || f.Kind == compare.Extra {
-		if f.Cause == compare.PresenceCause {
-			text = string(f.Kind)
-		} else {
-			text += ", " + string(f.Kind)
-		}
+	if f.Cause == compare.PresenceCause && (f.Kind == compare.Missing || f.Kind == compare.Extra) {
+		text = string(f.Kind)
 	}
 	if f.Pattern != "" {
 		text += " at " + f.Pattern

@@ -1,0 +1,171 @@
+package prom
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/penguin/penguin/compare"
+	"github.com/penguin/penguin/publisher"
+)
+
+const (
+	maxExperiments = 256
+	maxSources     = 16 // experiments of one name that are still read
+)
+
+// A Publisher counts the results of any number of experiments. Experiments
+// that share a name add up, so re-creating one never resets a counter.
+type Publisher struct {
+	mu          sync.RWMutex
+	experiments map[string]*series
+}
+
+// series is everything exported under one experiment's name.
+type series struct {
+	mu      sync.Mutex
+	totals  Totals // its Stats are the final counts of sources no longer read
+	sources []func() publisher.Stats
+}
+
+// New registers the metrics with reg, or with the default registry if reg is
+// nil. Calling it again for the same registry returns the same Publisher.
+func New(reg prometheus.Registerer) (*Publisher, error) {
+	if reg == nil {
+		reg = prometheus.DefaultRegisterer
+	}
+	p := &Publisher{experiments: map[string]*series{}}
+	err := reg.Register(&registered{p.totals, p})
+	if err == nil {
+		return p, nil
+	}
+	if again, ok := errors.AsType[prometheus.AlreadyRegisteredError](err); ok {
+		if first, ok := again.ExistingCollector.(*registered); ok {
+			return first.publisher, nil
+		}
+	}
+	return nil, fmt.Errorf("prom: the registry refuses the penguin_ metrics; if something else exports them, give it a registry of its own: %w", err)
+}
+
+// registered lets New find the Publisher behind an earlier registration.
+type registered struct {
+	Collector
+	publisher *Publisher
+}
+
+// Publish counts r.
+func (p *Publisher) Publish(_ context.Context, r publisher.Result) error {
+	s, err := p.series(r.Experiment)
+	if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.totals.Add(r)
+	return nil
+}
+
+// Watch exports an experiment's counters, and starts all of its series at
+// zero: Prometheus sees no increase in a series that is born at 5.
+func (p *Publisher) Watch(source publisher.Source) error {
+	s, err := p.series(source.Experiment)
+	if err != nil {
+		return err
+	}
+	candidates := source.Candidates
+	if len(candidates) == 0 {
+		candidates = []string{""}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.totals.Version = source.Version
+	for _, candidate := range candidates {
+		for _, window := range append([]string{""}, source.Windows...) {
+			counts := s.totals.Counts(candidate, window)
+			for _, cause := range source.Causes {
+				counts.AddCause(cause.Name, 0)
+			}
+		}
+	}
+	if source.Stats == nil {
+		return nil
+	}
+	if len(s.sources) == maxSources {
+		s.totals.Stats = merge(s.totals.Stats, s.sources[0]())
+		s.totals.Stats.InFlight = 0
+		s.sources = slices.Delete(s.sources, 0, 1)
+	}
+	s.sources = append(s.sources, source.Stats)
+	return nil
+}
+
+func (p *Publisher) series(experiment string) (*series, error) {
+	name := label(experiment)
+	p.mu.RLock()
+	s := p.experiments[name]
+	p.mu.RUnlock()
+	if s != nil {
+		return s, nil
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.experiments[name] == nil {
+		if len(p.experiments) == maxExperiments {
+			return nil, fmt.Errorf("prom: at most %d experiment names are exported, so %q is left out: put what varies in the call's key, not in the name", maxExperiments, name)
+		}
+		p.experiments[name] = &series{totals: Totals{Experiment: name}}
+	}
+	return p.experiments[name], nil
+}
+
+func (p *Publisher) totals() ([]Totals, error) {
+	p.mu.RLock()
+	experiments := slices.Collect(maps.Values(p.experiments))
+	p.mu.RUnlock()
+	all := make([]Totals, len(experiments))
+	for i, s := range experiments {
+		s.mu.Lock()
+		all[i] = s.totals.clone()
+		sources := slices.Clone(s.sources)
+		s.mu.Unlock()
+		for _, stats := range sources {
+			all[i].Stats = merge(all[i].Stats, stats())
+		}
+	}
+	return all, nil
+}
+
+// merge adds up two experiments of one name, and changes neither.
+func merge(older, newer publisher.Stats) publisher.Stats {
+	merged := publisher.Stats{
+		Skips:       added(older.Skips, newer.Skips),
+		Faults:      added(older.Faults, newer.Faults),
+		Dropped:     older.Dropped + newer.Dropped,
+		InFlight:    older.InFlight + newer.InFlight,
+		Probability: newer.Probability,
+	}
+	index := map[string]int{}
+	for _, usage := range slices.Concat(older.Rules, newer.Rules) {
+		rule := bounded(index, usage.Rule, maxRules)
+		if _, ok := index[rule]; !ok {
+			index[rule] = len(merged.Rules)
+			merged.Rules = append(merged.Rules, compare.Usage{Rule: rule})
+		}
+		merged.Rules[index[rule]].Hits += usage.Hits
+	}
+	return merged
+}
+
+func added[K comparable](a, b map[K]uint64) map[K]uint64 {
+	sum := map[K]uint64{}
+	maps.Copy(sum, a)
+	for key, n := range b {
+		sum[key] += n
+	}
+	return sum
+}
