@@ -70,7 +70,7 @@ func (g *group) consider(c Call, caps []*rateCap) (Decision, []*rateCap) {
 			return d, owed
 		case admitted:
 			window, caps = cmp.Or(window, d.Window), owed
-		case refusal == ByWindow: // a member whose window is open says more than one whose window is shut
+		case d.Skip != ByWindow && refusal <= ByWindow: // a cap says more than chance, and chance more than a shut window
 			refusal = d.Skip
 		}
 	}
