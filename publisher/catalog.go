@@ -8,8 +8,8 @@ import (
 
 // A catalog's bounds.
 const (
-	catalogRoomy  = 512  // up to this many entries, every finding gets its own
-	catalogFanOut = 32   // after that, the branches that one path may have
+	catalogRoomy  = 512  // from this many entries on, catalogFanOut applies
+	catalogFanOut = 32   // the branches that one path may have
 	catalogFull   = 2048 // from here on, one more entry for each cause
 	catalogCauses = 64   // and from here on, one for everything
 	catalogDepth  = 12   // the steps of a path that are told apart
@@ -23,8 +23,11 @@ const (
 type catalog[E any] struct {
 	entries  map[identity]*entry[E]
 	ordered  []*entry[E]
-	branches map[identity]int // for each prefix of a pattern, how many steps follow it
+	prefixes map[identity]load
 }
+
+// load is what lies beneath one prefix of a pattern.
+type load struct{ entries, branches int }
 
 type entry[E any] struct {
 	finding Finding // without a fingerprint if it stands for many
@@ -71,25 +74,44 @@ func (c *catalog[E]) find(s scope, f *Finding) *entry[E] {
 
 // branch records f's path, or returns the prefix that has no room for it.
 func (c *catalog[E]) branch(at identity, f *Finding) (crowded identity, ok bool) {
-	if c.branches == nil {
-		c.branches = map[identity]int{}
-	}
-	for depth, last := 0, false; !last; depth++ {
-		next := at
-		last = len(at.prefix) == len(f.Pattern) || depth == catalogDepth
+	var path [catalogDepth + 1]identity
+	depth := 0
+	for ; ; depth++ {
+		path[depth] = at
+		last := len(at.prefix) == len(f.Pattern) || depth == catalogDepth
 		if !last {
-			next.prefix = nextPrefix(f.Pattern, len(at.prefix))
+			at.prefix = nextPrefix(f.Pattern, len(at.prefix))
 		}
 		// The last branch is f itself, beside other kinds and classes at its path.
-		if _, known := c.branches[next]; last || !known {
-			if len(c.entries) >= catalogRoomy && c.branches[at] >= catalogFanOut {
-				return at, false
-			}
-			c.branches[at]++
+		sprouts := last || c.prefixes[at].entries == 0
+		here := c.prefixes[path[depth]]
+		if sprouts && here.branches >= catalogFanOut && len(c.entries) >= catalogRoomy {
+			return path[depth], false
 		}
-		at = next
+		// A longer prefix has a smaller share, so it fills before its parent does.
+		if here.entries >= catalogFull/(depth+1) {
+			return path[depth], false
+		}
+		if last {
+			break
+		}
 	}
+	c.occupy(path[:depth+1])
 	return identity{}, true
+}
+
+func (c *catalog[E]) occupy(path []identity) {
+	if c.prefixes == nil {
+		c.prefixes = map[identity]load{}
+	}
+	for i, prefix := range path {
+		here := c.prefixes[prefix]
+		here.entries++
+		if i == len(path)-1 || c.prefixes[path[i+1]].entries == 0 {
+			here.branches++
+		}
+		c.prefixes[prefix] = here
+	}
 }
 
 func nextPrefix(pattern string, done int) string {
