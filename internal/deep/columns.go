@@ -8,7 +8,7 @@ import (
 // blockBytes is how much of each side is compared at a time: both fit the first-level cache.
 const blockBytes = 8192
 
-// values compares n neighbouring values. It takes a block of them step by step,
+// values compares n > 0 neighbouring values. It takes a block of them step by step,
 // as columns, so that choosing the step is paid once a block and each loop is tight.
 func (c *comparer) values(p *plan, a, b unsafe.Pointer, n int) bool {
 	if p.dense {
@@ -25,7 +25,7 @@ func (c *comparer) values(p *plan, a, b unsafe.Pointer, n int) bool {
 	}
 	for i := range p.steps {
 		s := &p.steps[i]
-		col := column{unsafe.Add(a, s.offset), unsafe.Add(b, s.offset), p.size, max(p.size, 1) * uintptr(n)}
+		col := column{unsafe.Add(a, s.offset), unsafe.Add(b, s.offset), max(p.size, 1), max(p.size*uintptr(n), 1)}
 		var equal bool
 		switch s.op {
 		case opBytes:
@@ -145,7 +145,7 @@ func sameInstantAndOffset(a, b time.Time) bool {
 }
 
 func (c *comparer) others(s *step, col column) bool {
-	for i := uintptr(0); i < col.end; i += max(col.stride, 1) {
+	for i := uintptr(0); i < col.end; i += col.stride {
 		a, b := unsafe.Add(col.a, i), unsafe.Add(col.b, i)
 		if s.op == opOtherOrEmpty && s.plan.lenAt(a) == 0 && s.plan.lenAt(b) == 0 {
 			continue

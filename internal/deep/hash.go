@@ -48,11 +48,11 @@ func hashFloat(f float64) uint64 {
 
 func (h *hasher) value(p *plan, address unsafe.Pointer, r reach) uint64 {
 	switch {
-	case h.Left < 0, p.class == Live, p.class == Lock, p.class == Guarded && h.Concurrent:
+	case h.Left < 0:
 		return 0
 	case p.isError:
 		return h.message(valueAt(p.typ, address))
-	case p.class == OwnEqual:
+	case p.class == OwnEqual, p.class == Live, p.class == Lock, p.class == Guarded && h.Concurrent:
 		return 0
 	case p.class == Time:
 		t := at[time.Time](address)
