@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"reflect"
-	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -106,13 +105,4 @@ func (p *printer) jsonComposite(d *jsontext.Decoder, isObject bool) error {
 
 func isJSONNumber(text string) bool {
 	return text != "" && strings.Trim(text, "0123456789+-.eE") == ""
-}
-
-// plainInteger spells 12e3 as 12000, as people and the card check read it.
-func plainInteger(number string) string {
-	digits, exponent, _ := strings.Cut(number, "e")
-	if zeros, err := strconv.Atoi(exponent); err == nil && 0 <= zeros && zeros <= 20 && !strings.Contains(digits, ".") {
-		return digits + strings.Repeat("0", zeros)
-	}
-	return number
 }

@@ -221,7 +221,7 @@ func (p *printer) textLeaf(text string, t reflect.Type) {
 		l.Class = sensitive.Name(t.Name())
 	}
 	if t.Name() == "Number" && strings.Contains(t.PkgPath(), "json") && isJSONNumber(text) {
-		l.Kind, l.Text = Number, plainInteger(text)
+		l.Kind = Number
 	}
 	if l.Class >= sensitive.Personal || p.inKey || p.filter.Mode() != Open || !p.json(text) {
 		p.leaf(l)

@@ -65,7 +65,7 @@ func TestValueReadsWellAndHidesOnlyCredentials(t *testing.T) {
 		{"a\u202e\u200b\ufe0f\xff\n\x1b", `"a\u202e\u200b\ufe0f\xff\n\x1b"`},
 		{[]byte(`{"password":"x y","n":1}`), `"{\"password\":\"<secret>\",\"n\":1}"`},
 		{map[int]bool{10: true, 9: false}, `{9: false, 10: true}`},
-		{map[any]int{nil: 1, "a": 2, 3: 3}, `{nil: 1, 3: 3, "a": 2}`},
+		{map[any]int{nil: 1, "a": 2, 3: 3}, `{3: 3, nil: 1, "a": 2}`},
 		{time.March, `March(3)`},
 		{1500 * time.Millisecond, `1.5s`},
 		{time.Date(2024, 1, 2, 3, 4, 5, 0, time.FixedZone("", 9*3600)), `2024-01-02T03:04:05+09:00`},

@@ -22,7 +22,8 @@ func Find(text string) []Span {
 	spans = findPairs(spans, text, Role)
 	spans = findEmails(spans, text)
 	spans = findNumbers(spans, text)
-	return Merge(findEscaped(spans, text))
+	spans = findEscaped(spans, text)
+	return Merge(findEncoded(spans, text))
 }
 
 // FindCredentials is Find for secrets alone.
@@ -233,6 +234,21 @@ func findEscaped(spans []Span, text string) []Span {
 			start := skipBack(text, i, 0, inWord)
 			i = skip(text, i, inWord)
 			spans = append(spans, Span{start, i, Personal})
+		}
+	}
+	return spans
+}
+
+// findEncoded finds long runs of base64, which may be a key or any text at all.
+func findEncoded(spans []Span, text string) []Span {
+	const shortest = 32
+	for i := 0; i+shortest <= len(text); i++ {
+		start := i
+		i = skip(text, i, isAlnum)
+		if run := text[start:i]; len(run) >= shortest && skip(run, 0, isHex) < len(run) &&
+			strings.ContainsFunc(run, unicode.IsDigit) && strings.ContainsFunc(run, unicode.IsLower) {
+			spans = append(spans, Span{skipBack(text, start, start-maxName, isTokenByte), skip(text, i, isTokenByte), Personal})
+			i = spans[len(spans)-1].End
 		}
 	}
 	return spans

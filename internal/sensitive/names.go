@@ -146,6 +146,24 @@ func classOfJapanese(name string) Class {
 	return Harmless
 }
 
+// Structural reports whether a key is made only of words that label the parts
+// of a record, such as first_name or line2, and so is nobody's data.
+func Structural(key string) bool {
+	key = strings.TrimRight(key, "123")
+	for i := 0; i < len(key); {
+		if key[i] == '_' || key[i] == '-' {
+			i++
+			continue
+		}
+		end := wordEnd(key, i)
+		if !hasFolded(structural, key[i:end]) {
+			return false
+		}
+		i = end
+	}
+	return key != ""
+}
+
 // HarmlessHeader reports whether name is an HTTP header whose values come from
 // the protocol, so that the spaces in them are not a sign of prose.
 func HarmlessHeader(name string) bool { return hasFolded(harmlessHeaders, name) }

@@ -8,6 +8,14 @@ import (
 // queryCredentials are harmless as field names but carry secrets in a URL.
 var queryCredentials = set(`key sig code state ticket`)
 
+// Parameter classifies the name of a query parameter.
+func Parameter(name string) Class {
+	if hasFolded(queryCredentials, name) {
+		return Secret
+	}
+	return Name(name)
+}
+
 func isNameByte(c byte) bool { return isKeyByte(c) || c == '[' || c == ']' || c >= utf8.RuneSelf }
 
 // findPairs finds the values in name=value, "name": value and <name>value whose
@@ -27,8 +35,8 @@ func findPairs(spans []Span, text string, least Class) []Span {
 			continue
 		}
 		class := Name(name)
-		if (opener == "?" || opener == "&") && hasFolded(queryCredentials, name) {
-			class = Secret
+		if opener == "?" || opener == "&" {
+			class = Parameter(name)
 		}
 		// "load user: ..." is a wrapped error and user:42 a key; "auth.go:12" is a position.
 		if class < least || separator == ':' && (class < Personal && nameEnd == i || strings.HasSuffix(name, ".go")) {

@@ -67,6 +67,11 @@ func stems(secret, personal string) (list []stem) {
 // measures are last words that describe a credential without being one.
 var measures = set(`count total type kind at ttl expiry expires enabled required used limit status`)
 
+var structural = set(`id name first last middle given family full display kana email phone mobile tel fax address line
+	street city town state region prefecture country zip postal code building floor room unit number type kind label value
+	home work primary billing shipping verified created updated at count total items data status card brand exp month year
+	day date password token login logout me new`)
+
 var harmlessHeaders = set(`accept accept-charset accept-encoding accept-language accept-ranges
 	access-control-allow-credentials access-control-allow-headers access-control-allow-methods
 	access-control-expose-headers access-control-max-age allow alt-svc cache-control connection
