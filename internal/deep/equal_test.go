@@ -240,6 +240,9 @@ func TestAwkwardShapesTakeLittleStackAndLinearWork(t *testing.T) {
 	defer debug.SetMaxStack(debug.SetMaxStack(2 << 20))
 	for name, build := range awkward {
 		t.Run(name, func(t *testing.T) {
+			if raceEnabled && name == "million-node list" {
+				t.Skip("slow under the race detector; the other lists take the same path")
+			}
 			a, b, other := build(1), build(1), build(2)
 			if !deep.Equal(&a, &b, &deep.Meter{Left: 32 << 20}) || equal(a, other) {
 				t.Error("wrong verdict")
