@@ -13,11 +13,12 @@ import (
 func Equal(a, b []byte) (bool, error) { return compare(a, b, nil) }
 
 // ParseIfDifferent is [Equal] followed, on a difference, by [Parse] of both
-// documents, without reading them twice.
+// documents, without reading them twice. The trees may share parts that are equal.
 func ParseIfDifferent(a, b []byte) (treeA, treeB any, equal bool, err error) {
 	equal, err = compare(a, b, func(p *pair) {
 		names := names{}
-		treeA, treeB = p.a.tree(0, names), p.b.tree(0, names)
+		treeA = p.a.tree(0, names)
+		treeB = p.twin(treeA, 0, 0, names, sharedLevels)
 	})
 	return treeA, treeB, equal, err
 }
@@ -104,8 +105,8 @@ func (p *pair) equalMembers(i, j, n int32) bool {
 			return false
 		}
 	}
-	if n == 0 {
-		return true
+	if n <= fewMembers {
+		return n == 0 || p.equalFewMembers(i, j, n)
 	}
 	base := len(p.links)
 	table := p.tabulate(j, n)
@@ -119,6 +120,30 @@ func (p *pair) equalMembers(i, j, n int32) bool {
 	return true
 }
 
+// fewMembers is how many members are quicker to search than to hash.
+const fewMembers = 16
+
+func (p *pair) equalFewMembers(i, j, n int32) bool {
+	var names [fewMembers]int32
+	for k := range names[:n] {
+		names[k], j = j, p.b.after(j+1)
+	}
+	for unclaimed := uint32(1)<<n - 1; unclaimed != 0; i = p.a.after(i + 1) {
+		name, left := p.a.text(p.a.nodes[i]), unclaimed
+		for ; left != 0; left &= left - 1 {
+			j = names[bits.TrailingZeros32(left)%fewMembers]
+			if other := p.b.nodes[j]; int(other.end-other.start) == len(name) && bytes.Equal(name, p.b.text(other)) {
+				break
+			}
+		}
+		if left == 0 || !p.equal(i+1, j+1) {
+			return false
+		}
+		unclaimed &^= left & -left
+	}
+	return true
+}
+
 // memberTable is a chained hash table of an object's unclaimed members. The
 // hash only says where to look; names are then compared in full.
 type memberTable struct {
@@ -129,11 +154,7 @@ type memberTable struct {
 }
 
 func (p *pair) tabulate(name, n int32) memberTable {
-	const searchable = 16 // up to here, one chain is quicker than hashing
-	t := memberTable{buckets: 1}
-	if n > searchable {
-		t.buckets <<= bits.Len32(uint32(n))
-	}
+	t := memberTable{buckets: 1 << bits.Len32(uint32(n))}
 	base, size := len(p.links), t.buckets+2*n
 	p.links = slices.Grow(p.links, int(size))[:base+int(size)]
 	t.links = p.links[base:]
@@ -151,9 +172,6 @@ func (p *pair) tabulate(name, n int32) memberTable {
 var seed = maphash.MakeSeed()
 
 func (t *memberTable) bucket(name []byte) *int32 {
-	if t.buckets == 1 {
-		return &t.links[0]
-	}
 	return &t.links[int32(maphash.Bytes(seed, name))&(t.buckets-1)]
 }
 
