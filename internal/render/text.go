@@ -18,7 +18,7 @@ func Line(text string, limit int) string {
 	if len(text) <= limit && !strings.ContainsFunc(text, isInvisible) {
 		return text
 	}
-	head := text[:runeStart(text, limit)]
+	head := text[:RuneStart(text, limit)]
 	out := appendEscaped(nil, head, isInvisible)
 	if len(head) < len(text) {
 		out = append(out, "…"...)
@@ -57,7 +57,7 @@ func appendQuoted(out []byte, text string, limit int) []byte {
 
 // appendExcerpt quotes text[from:to], marking the ends that were cut.
 func appendExcerpt(out []byte, text string, from, to int, escaped func(rune) bool) []byte {
-	from, to = runeStart(text, from), runeStart(text, to)
+	from, to = RuneStart(text, from), RuneStart(text, to)
 	if from > 0 {
 		out = append(out, "…"...)
 	}
@@ -68,8 +68,8 @@ func appendExcerpt(out []byte, text string, from, to int, escaped func(rune) boo
 	return out
 }
 
-// runeStart moves i into text, and back to the start of a character.
-func runeStart(text string, i int) int {
+// RuneStart moves i into text, and back to the start of a character.
+func RuneStart(text string, i int) int {
 	if i >= len(text) {
 		return len(text)
 	}
@@ -91,15 +91,15 @@ func CommonPrefix(a, b string) int {
 	for i < n && a[i] == b[i] {
 		i++
 	}
-	return min(runeStart(a, i), runeStart(b, i))
+	return min(RuneStart(a, i), RuneStart(b, i))
 }
 
 // Pair renders two differing values that stand under the field or key name.
 // Long text is cut to the part that differs, and types are shown if only they do.
 func Pair(name string, control, candidate any) (string, string) {
 	var a, b string
-	textA, isTextA := plainText(control)
-	textB, isTextB := plainText(candidate)
+	textA, isTextA := PlainText(control)
+	textB, isTextB := PlainText(candidate)
 	switch {
 	case sensitive.Credential(name):
 		a, b = sealedUnlessNil(control), sealedUnlessNil(candidate)
@@ -136,8 +136,8 @@ func sealedUnlessNil(v any) string {
 	return secret
 }
 
-// plainText is TextOf for the types that Value shows as ordinary text.
-func plainText(v any) (string, bool) {
+// PlainText is TextOf for the types that Value shows as ordinary text.
+func PlainText(v any) (string, bool) {
 	t := reflect.TypeOf(v)
 	if t == nil || t.Kind() == reflect.Pointer || t.Name() == "Number" || t.Implements(errorType) || t.String() == "net.IP" || sensitive.Credential(t.Name()) {
 		return "", false
@@ -161,7 +161,7 @@ func excerpts(a, b string) (string, string) {
 		start, end = 0, short
 	}
 	escaped := escapedInQuotes
-	if from := runeStart(a, start); norm.NFC.String(a[from:]) == norm.NFC.String(b[from:]) {
+	if from := RuneStart(a, start); norm.NFC.String(a[from:]) == norm.NFC.String(b[from:]) {
 		escaped = escapedInASCII // the two would look the same
 	}
 	return string(appendExcerpt(nil, a, start, end, escaped)), string(appendExcerpt(nil, b, start, end, escaped))

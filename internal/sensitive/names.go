@@ -149,7 +149,9 @@ func classOfJapanese(name string) Class {
 // Structural reports whether a key is made only of words that label the parts
 // of a record, such as first_name or line2, and so is nobody's data.
 func Structural(key string) bool {
-	key = strings.TrimRight(key, "123")
+	if key = strings.TrimRight(key, "123"); structural[key] {
+		return true
+	}
 	for i := 0; i < len(key); {
 		if key[i] == '_' || key[i] == '-' {
 			i++

@@ -70,7 +70,8 @@ var measures = set(`count total type kind at ttl expiry expires enabled required
 var structural = set(`id name first last middle given family full display kana email phone mobile tel fax address line
 	street city town state region prefecture country zip postal code building floor room unit number type kind label value
 	home work primary billing shipping verified created updated at count total items data status card brand exp month year
-	day date password token login logout me new`)
+	day date password token login logout me new
+	氏名 名前 姓 名 住所 郵便番号 都道府県 市区町村 番地 電話 電話番号 メール メールアドレス 生年月日 フリガナ パスワード`)
 
 var harmlessHeaders = set(`accept accept-charset accept-encoding accept-language accept-ranges
 	access-control-allow-credentials access-control-allow-headers access-control-allow-methods
