@@ -3,6 +3,7 @@ package publisher
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -39,11 +40,11 @@ func (k *frequentKeys) add(key string) {
 		}
 	}
 	if len(counters) < trackedKeys {
-		*k = append(counters, keyCounter{key: key, count: 1})
+		*k = append(counters, keyCounter{key: strings.Clone(key), count: 1})
 		return
 	}
 	n := counters[least].count
-	counters[least] = keyCounter{key, n + 1, n}
+	counters[least] = keyCounter{strings.Clone(key), n + 1, n}
 }
 
 // top leaves out keys that hold a counter only because they came last.
@@ -106,6 +107,7 @@ func (k *keyTimes) add(key string, call timePair) {
 		if i, ok = k.vacancy(call); !ok {
 			return
 		}
+		key = strings.Clone(key) // it may be a slice of a whole request
 		k.index[key], k.keys[i] = i, keyTime{key: key, worst: call}
 	}
 	t := &k.keys[i]
