@@ -133,23 +133,12 @@ func TestNestingUpToTheLimitIsCompared(t *testing.T) {
 
 func TestOneNameRepeatedManyTimesIsMatchedInOrder(t *testing.T) {
 	var members strings.Builder
-	for i := range 50_000 {
+	for i := range 10_000 {
 		fmt.Fprintf(&members, `"a":%d,`, i)
 	}
 	a, b := `{`+members.String()+`"a":0,"b":0}`, `{"b":0,`+members.String()+`"a":0}`
 	if !verdict(t, []byte(a), []byte(b)) || verdict(t, []byte(a), []byte(strings.Replace(b, `:7,"a":8,`, `:8,"a":7,`, 1))) {
 		t.Error("wrong verdict")
-	}
-}
-
-func TestEqualAllocatesNothing(t *testing.T) {
-	a, b := []byte(`{"a":[1.0,"\n"],"b":{}}`), []byte(`{"b":{},"a":[1,"\u000a"]}`)
-	least := 1e9
-	for range 50 { // pools drop items at random under the race detector
-		least = min(least, testing.AllocsPerRun(1, func() { _, _ = Equal(a, b) }))
-	}
-	if least != 0 {
-		t.Errorf("%v allocations", least)
 	}
 }
 

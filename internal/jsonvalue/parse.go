@@ -1,8 +1,9 @@
 package jsonvalue
 
-// Repeated holds, in document order, the values of a name that one object has
-// more than once. Parsers disagree on which counts, so all of them do.
-type Repeated []any
+// Repeated holds the values of a name that one object has more than once,
+// numbered from 0. Parsers disagree on which counts, so all of them do. It is
+// not a slice, so that no rule for lists can excuse their order.
+type Repeated map[int]any
 
 // Parse returns a document as a tree of nil, bool, string, [Number], []any,
 // map[string]any and [Repeated], sharing no memory with data. An error is an
@@ -104,9 +105,10 @@ func addMember(members map[string]any, name string, value any) {
 	if earlier, ok := members[name]; ok {
 		values, ok := earlier.(Repeated)
 		if !ok {
-			values = Repeated{earlier}
+			values = Repeated{0: earlier}
 		}
-		value = append(values, value)
+		values[len(values)] = value
+		value = values
 	}
 	members[name] = value
 }
