@@ -1,6 +1,9 @@
 package publisher
 
 import (
+	"strconv"
+	"strings"
+
 	"github.com/penguin/penguin/compare"
 	"github.com/penguin/penguin/mask"
 )
@@ -36,7 +39,7 @@ func (r *Result) Describe(d compare.Diff, m *mask.Masker) {
 			Fingerprint: f.Fingerprint,
 			Pattern:     tidy(m.Pattern(f.Pattern)),
 			Kind:        f.Kind,
-			Class:       tidy(f.Class),
+			Class:       tidy(m.Message(f.Class)),
 			Cause:       f.Cause,
 			Count:       f.Count,
 		})
@@ -67,7 +70,7 @@ func judge(d compare.Diff) Outcome {
 }
 
 func (r *Result) describeObstacle(o compare.Obstacle, m *mask.Masker) {
-	r.Reason = m.Message(o.Reason)
+	r.Reason = maskedReason(o, m)
 	if len(o.Path) > 0 {
 		r.Reason = m.Path(o.Path) + ": " + r.Reason
 	}
@@ -82,6 +85,17 @@ func (r *Result) describeObstacle(o compare.Obstacle, m *mask.Masker) {
 			Count:       1,
 		}}
 	}
+}
+
+// maskedReason keeps the advice usable: Message would hide the path in
+// compare.Ignore("Body") as it hides anything quoted.
+func maskedReason(o compare.Obstacle, m *mask.Masker) string {
+	pattern := o.Path.Pattern()
+	before, after, advises := strings.Cut(o.Reason, "("+strconv.Quote(pattern))
+	if !advises || o.Fault {
+		return m.Message(o.Reason)
+	}
+	return m.Message(before) + "(" + strconv.Quote(m.Pattern(pattern)) + m.Message(after)
 }
 
 // describeDifferences keeps the first difference of each finding, and others while there is room.
