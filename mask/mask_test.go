@@ -70,6 +70,7 @@ func TestDefaultsHidePeopleAndKeepCodes(t *testing.T) {
 		{map[string]int{"a@example.com": 1}, `{<m>: 1}`},
 		{object{"pin": []int{1, 1, 2}}, `{"pin": <s>}`},
 		{[]byte(`{"qty": 2, "n\u0061me": "Taro", "auth": {"k": 1}, "in": "{\"tel\":5}"}`), `json{"qty": 2, "name": <m>, "auth": <s>, "in": json{"tel": <m>}}`},
+		{object{"connection": "friend of taro"}, `{"connection": <m>}`},
 		{`{"name":"Taro","qty":`, `<m>`},
 		{http.Header{"Content-Type": {"text/html; charset=utf-8"}, "Date": {"Mon, 02 Jan 2006 15:04:05 GMT"}, "Set-Cookie": {"a=b"}},
 			`{"Content-Type": ["text/html; charset=utf-8"], "Date": ["Mon, 02 Jan 2006 15:04:05 GMT"], "Set-Cookie": <s>}`},

@@ -50,11 +50,13 @@ func (p *policy) enter(at place, s *compare.Step, path compare.Path) place {
 			at.class = sensitive.Role
 		}
 	default:
-		if at.protocol = sensitive.HarmlessHeader(name); at.protocol {
+		isKey := s.Kind == compare.KeyStep || s.Key != nil
+		// A field called Range or connection is no header, but Content-Type is one anywhere.
+		if at.protocol = sensitive.HarmlessHeader(name) && (len(name) > len("connection") || isKey && name[0] <= 'Z'); at.protocol {
 			class = sensitive.Harmless
 		}
 		// A record's fields speak for themselves, but each entry of Users is a user.
-		if at.class == sensitive.Roles && s.Kind == compare.KeyStep && !sensitive.Structural(name) {
+		if at.class == sensitive.Roles && isKey && !sensitive.Structural(name) {
 			at.class = sensitive.Role
 		} else if at.class < sensitive.Personal {
 			at.class = sensitive.Harmless

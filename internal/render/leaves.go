@@ -232,7 +232,12 @@ func (p *printer) textLeaf(text string, t reflect.Type) {
 // leaves both alone, since either gives the other away.
 func (p *printer) number(v reflect.Value, digits string) {
 	l := Leaf{Kind: Number, Text: digits, IsKey: p.inKey}
-	if !p.silent && v.Type().NumMethod() > 0 && v.Type().Implements(stringerType) && p.allows(l) {
+	t := v.Type()
+	isEnum := t.NumMethod() > 0 && t.Implements(stringerType)
+	if !isEnum && t.PkgPath() != "" {
+		l.Class = sensitive.Name(t.Name())
+	}
+	if isEnum && !p.silent && p.allows(l) {
 		name, ok := call(v.Interface().(fmt.Stringer).String)
 		if _, isDuration := v.Interface().(time.Duration); isDuration {
 			p.write(name)

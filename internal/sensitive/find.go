@@ -141,7 +141,7 @@ func prefixedKey(text string, i int) (start, end int) {
 	return 0, 0
 }
 
-const maxUserinfo = 2048
+const maxUserinfo = 256
 
 // userinfo allows for passwords with an unescaped slash or question mark.
 func userinfo(text string, i int) (start, end int) {
