@@ -1,8 +1,10 @@
 package compare
 
 import (
+	"hash/maphash"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"unicode"
 )
 
@@ -52,4 +54,30 @@ func headerLike(name string) bool {
 func holdsHeaders(name string) bool {
 	name = strings.TrimSuffix(strings.ToLower(name), "s")
 	return strings.HasSuffix(name, "header") || strings.HasSuffix(name, "trailer")
+}
+
+// The same few names are asked about again and again, and regexp is slow.
+var (
+	isMember            = remembered(fieldLike)
+	announcesDictionary = remembered(dictionaryPattern.MatchString)
+)
+
+// remembered caches a test's answers by the hash of the name, so that it keeps
+// nobody's data.
+func remembered(test func(string) bool) func(string) bool {
+	seed := maphash.MakeSeed()
+	slots := new([1024]atomic.Uint64)
+	return func(name string) bool {
+		hash := maphash.String(seed, name)
+		slot := &slots[hash>>54]
+		if known := slot.Load(); known|1 == hash|1 {
+			return known&1 == 1
+		}
+		answer := test(name)
+		if hash &^= 1; answer {
+			hash |= 1
+		}
+		slot.Store(hash)
+		return answer
+	}
 }

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/penguin/penguin/internal/render"
 )
 
 // StepKind says how a Step leads into a value.
@@ -113,7 +115,7 @@ func keyText(key any) (text string, isString bool) {
 	case v.CanUint():
 		return strconv.FormatUint(v.Uint(), 10), false
 	}
-	return fmt.Sprint(key), false
+	return render.Value(key), false
 }
 
 func appendName(b []byte, name string) []byte {

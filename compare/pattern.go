@@ -18,8 +18,9 @@ type Pattern struct {
 }
 
 type patternStep struct {
-	kind patternKind
-	name string
+	kind      patternKind
+	name      string
+	bracketed bool
 }
 
 type patternKind uint8
@@ -63,7 +64,7 @@ func cutStep(text string, first bool) (step patternStep, rest string, err error)
 		if !ok || name == "" {
 			return step, "", errors.New("want a part such as (input)")
 		}
-		return patternStep{part, name}, rest, nil
+		return patternStep{kind: part, name: name}, rest, nil
 	}
 	text, dotted := strings.CutPrefix(text, ".")
 	switch {
@@ -80,14 +81,14 @@ func cutStep(text string, first bool) (step patternStep, rest string, err error)
 	if rest == text {
 		return step, "", errors.New("want a name, * or **")
 	}
-	return patternStep{named, text[:len(text)-len(rest)]}, rest, nil
+	return patternStep{kind: named, name: text[:len(text)-len(rest)]}, rest, nil
 }
 
 func cutBrackets(text string) (step patternStep, rest string, err error) {
 	if quoted, err := strconv.QuotedPrefix(text); err == nil && text[0] != '\'' {
 		if rest, ok := strings.CutPrefix(strings.TrimSpace(text[len(quoted):]), "]"); ok {
 			name, err := strconv.Unquote(quoted)
-			return patternStep{named, name}, rest, err
+			return patternStep{named, name, true}, rest, err
 		}
 	}
 	inner, rest, closed := strings.Cut(text, "]")
@@ -102,7 +103,7 @@ func cutBrackets(text string) (step patternStep, rest string, err error) {
 	case strings.Contains(inner, "*"):
 		return step, "", errors.New("a * stands for a whole step: write [*]")
 	}
-	return patternStep{named, inner}, rest, nil
+	return patternStep{named, inner, true}, rest, nil
 }
 
 // String returns the text that p was parsed from.

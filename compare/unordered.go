@@ -1,0 +1,193 @@
+package compare
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+
+	"github.com/penguin/penguin/internal/align"
+	"github.com/penguin/penguin/internal/deep"
+)
+
+// maxEffort bounds the trials that one comparison spends on elements that
+// neither hashing nor sorting could pair.
+const maxEffort = 1 << 20
+
+func (w *walker) unordered(n *node, a, b reflect.Value) {
+	if !w.affords(a.Len() + b.Len()) {
+		return
+	}
+	p := newPairing(n, a, b, 0, a.Len(), b.Len())
+	w.pairEqual(p, w.digests(p, a, a.Len()), w.digests(p, b, b.Len()))
+	if p.FirstCrossing() >= 0 {
+		w.hit(n.rules[unorders][0])
+	}
+	w.pairSimilar(p, false)
+	w.reportPairs(p)
+}
+
+func (w *walker) keyed(rule *clause, n *node, a, b reflect.Value) {
+	if !w.affords(a.Len() + b.Len()) {
+		return
+	}
+	p := newPairing(n, a, b, 0, a.Len(), b.Len())
+	var x, y []digest
+	if !w.guard(rule.text, func() {
+		p.keysA, x = w.keysOf(rule, n, a)
+		p.keysB, y = w.keysOf(rule, n, b)
+	}) {
+		return
+	}
+	if w.pairEqual(p, x, y); p.FirstCrossing() >= 0 {
+		w.hit(rule)
+	}
+	w.reportPairs(p)
+}
+
+func (w *walker) keysOf(rule *clause, n *node, list reflect.Value) ([]reflect.Value, []digest) {
+	keys, digests := make([]reflect.Value, list.Len()), make([]digest, list.Len())
+	for i := range keys {
+		if keys[i] = rule.keyOf(list.Index(i)); keys[i].IsValid() {
+			digests[i].hash = w.plainHash(keys[i])
+		} else {
+			digests[i] = w.digest(n.elem(), list.Index(i))
+		}
+	}
+	return keys, digests
+}
+
+// keyRule returns the rule that finds keys in these lists, if any.
+func (n *node) keyRule(a, b reflect.Value) *clause {
+	for _, c := range n.rules[keys] {
+		for _, list := range [...]reflect.Value{a, b} {
+			for i := range list.Len() {
+				if c.keyHolder(list.Index(i)).IsValid() {
+					return c
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// canKey reports whether elements of type t may have the rule's key.
+func (c *clause) canKey(t reflect.Type) bool {
+	if c.keyFunc != nil {
+		return t.Kind() == reflect.Interface || isOrPointsTo(t, c.subject)
+	}
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if t.Kind() == reflect.Struct {
+		_, ok := t.FieldByName(c.keyField)
+		return ok
+	}
+	return t.Kind() == reflect.Interface || t.Kind() == reflect.Map && t.Key().Kind() == reflect.String
+}
+
+func (c *clause) keyOf(element reflect.Value) reflect.Value {
+	v := c.keyHolder(element)
+	if v.IsValid() && c.keyFunc != nil {
+		return c.keyFunc(v)
+	}
+	return v
+}
+
+// keyHolder returns an element's key field, or the argument for the key
+// function. It is invalid if the element has none.
+func (c *clause) keyHolder(v reflect.Value) (none reflect.Value) {
+	if v = concrete(v); isNil(v) {
+		return none
+	}
+	if c.keyFunc != nil && isA(v.Type(), c.subject) {
+		return v
+	}
+	switch v = reflect.Indirect(v); {
+	case c.keyFunc != nil:
+		if v.Type() == c.subject {
+			return v
+		}
+	case v.Type() == objectType:
+		return reflect.ValueOf(as[map[string]any](v)[c.keyField])
+	case v.Kind() == reflect.Map && v.Type().Key().Kind() == reflect.String:
+		return concrete(v.MapIndex(reflect.ValueOf(c.keyField).Convert(v.Type().Key())))
+	case v.Kind() == reflect.Struct:
+		f, ok := v.Type().FieldByName(c.keyField)
+		for _, i := range f.Index {
+			if v = reflect.Indirect(v); !v.IsValid() {
+				return none
+			}
+			v = deep.Field(v, i)
+		}
+		if ok {
+			return reflect.Indirect(concrete(v))
+		}
+	}
+	return none
+}
+
+// pairEqual pairs elements that hash alike, equal ones first. It reports
+// whether none had to be paired with one that it is known to differ from.
+func (w *walker) pairEqual(p *pairing, x, y []digest) bool {
+	exact := true
+	for is, js := range align.Groups(hashesOf(x), hashesOf(y)) {
+		if w.stopped() {
+			return false
+		}
+		if len(is) > 1 || len(js) > 1 {
+			is, js = w.pairGroup(p, is, js, x, y)
+			exact = exact && len(is) == 0
+		}
+		// What is left is compared later, which shows how it differs.
+		for k := range min(len(is), len(js)) {
+			p.Join(is[k], js[k])
+		}
+	}
+	return exact
+}
+
+// pairGroup pairs as many equal elements as can be, and returns the others.
+func (w *walker) pairGroup(p *pairing, is, js []int, x, y []digest) (restA, restB []int) {
+	equal := func(i, j int) bool {
+		child := w.enterElement(p, p.keysA, i)
+		same := w.try(child, p.a.Index(p.from+i), p.b.Index(p.from+j))
+		w.pop()
+		return same
+	}
+	slices.SortStableFunc(is, func(i, j int) int { return cmp.Compare(x[i].near, x[j].near) })
+	slices.SortStableFunc(js, func(i, j int) int { return cmp.Compare(y[i].near, y[j].near) })
+	for s, t := 0, 0; s < len(is) && t < len(js); {
+		switch i, j := is[s], js[t]; {
+		case equal(i, j):
+			p.Join(i, j)
+			p.settled[i] = true
+			s, t = s+1, t+1
+		case x[i].near == y[j].near:
+			s, t = s+1, t+1
+		case cmp.Less(x[i].near, y[j].near):
+			s++
+		default:
+			t++
+		}
+	}
+	// For bare numbers the sweep is the best there is. Otherwise a tolerance
+	// may have given an element the only partner that another could have had.
+	hits, finished := len(w.hits), true
+	if elem := p.n.elem(); elem.kind != reflect.Float64 || elem.rules[decidesEquality] != nil {
+		finished = p.Augment(is, js, func(i, j int) (same, more bool) {
+			w.effort++
+			return equal(i, j), w.effort < maxEffort && !w.stopped()
+		})
+		w.hits = w.hits[:hits]
+	}
+	restA = slices.DeleteFunc(is, func(i int) bool { return p.A[i] != align.None })
+	restB = slices.DeleteFunc(js, func(j int) bool { return p.B[j] != align.None })
+	if finished || p.n.rules[unorders] == nil && p.keysA == nil {
+		return restA, restB
+	}
+	w.obstruct("too many elements of this list look alike to pair them: add compare.KeyedBy with a field that tells them apart", false)
+	for k := range min(len(restA), len(restB)) {
+		p.settled[restA[k]] = true
+	}
+	return restA, restB
+}

@@ -1,0 +1,323 @@
+package compare
+
+import (
+	"fmt"
+	"reflect"
+
+	"github.com/penguin/penguin/internal/deep"
+)
+
+const (
+	maxNesting     = 64     // of calls; what lies deeper is queued
+	maxTrials      = 500    // trials inside trials
+	shortcutDepth  = 10     // below it, trying the fast path at every level could take quadratic time
+	maxRevisits    = 10_000 // until then, what two paths share is reported at both
+	visitCost      = 8      // bytes charged for a value that the walker looks at itself
+	ignoredPeekMax = 64 << 10
+)
+
+// walker finds the differences between two values that are not plainly equal.
+type walker struct {
+	plan  *plan
+	meter deep.Meter
+	trail
+	start    Path
+	gathered *report
+	bugs     map[bugKey]*bug
+	classify func(Difference) (Cause, bool)
+	hits     []*declaration
+	found    int // differences and obstacles so far
+
+	nesting int
+	inGraph bool // beneath a linked type
+	breadth bool // beneath a collection, where links are queued so that each is reached by its shortest path
+	queue   []task
+	visited map[visit]struct{}
+	visits  int
+	keep    []reflect.Value // normalised copies, whose addresses must not be used again
+
+	trials int     // in a trial, nothing is reported
+	failed bool    // the trial has met a difference
+	undo   []visit // what trials have added to visited
+	effort int     // spent on searching for partners
+}
+
+type task struct {
+	n       *node
+	a, b    reflect.Value
+	at      *place
+	inGraph bool
+}
+
+type visit struct {
+	a, b       uintptr
+	lenA, lenB int
+	n          *node // the same pair under other rules is another visit
+}
+
+func (w *walker) stopped() bool { return w.failed || w.meter.Left < 0 }
+
+// walk compares a and b, which have n's type. For an interface type they may
+// also be the values inside, invalid for nil.
+func (w *walker) walk(n *node, a, b reflect.Value) {
+	if w.meter.Left -= visitCost; w.stopped() {
+		return
+	}
+	switch {
+	case n.ignored != nil:
+		w.peek(n, a, b)
+	case w.plainlyEqual(n, a, b):
+	case n.rules[normalizes] != nil:
+		w.normalize(n, a, b)
+	case n.rules[decidesEquality] != nil && w.askRule(n, a, b):
+	case n.class != deep.Plain && w.special(n, a, b):
+	case n.open && n.kind != reflect.Interface:
+		w.open(n, a, b)
+	default:
+		w.descend(n, a, b)
+	}
+}
+
+// peek looks into an ignored value just far enough to count a hit.
+func (w *walker) peek(n *node, a, b reflect.Value) {
+	left := w.meter.Left
+	if w.meter.Left = ignoredPeekMax; !equalValues(a, b, &w.meter) {
+		w.hit(n.ignored)
+	}
+	w.meter.Left = left
+}
+
+func equalValues(a, b reflect.Value, m *deep.Meter) bool {
+	if !a.IsValid() || !b.IsValid() {
+		return a.IsValid() == b.IsValid()
+	}
+	return a.Type() == b.Type() && deep.EqualValues(a, b, m)
+}
+
+// shortcuts reports whether the fast path may be tried on n's values.
+func (w *walker) shortcuts(n *node) bool {
+	return !n.open || !n.linked && !w.inGraph && w.depth() < shortcutDepth
+}
+
+func (w *walker) plainlyEqual(n *node, a, b reflect.Value) bool {
+	if !w.shortcuts(n) {
+		return false
+	}
+	left := w.meter.Left
+	if equalValues(a, b, &w.meter) {
+		return true
+	}
+	if w.meter.Left >= 0 || n.relaxed && w.plan.set.ignores && n.kind != reflect.String {
+		w.meter.Left = left // it is charged as it is walked
+	}
+	return w.stopped()
+}
+
+// open guards a value that may be part of a cycle, or very deep.
+func (w *walker) open(n *node, a, b reflect.Value) {
+	if n.kind == reflect.Struct || n.kind == reflect.Array || a.IsNil() || b.IsNil() {
+		w.descend(n, a, b)
+		return
+	}
+	v := visit{a: a.Pointer(), b: b.Pointer(), n: n}
+	if n.kind == reflect.Slice {
+		v.lenA, v.lenB = a.Len(), b.Len()
+	}
+	if _, seen := w.visited[v]; seen {
+		return
+	}
+	if w.visited == nil {
+		w.visited = map[visit]struct{}{}
+	}
+	w.visited[v] = struct{}{}
+	if w.visits++; w.trials > 0 {
+		w.undo = append(w.undo, v)
+	}
+	if w.nesting >= maxNesting || w.breadth && n.linked && n.kind == reflect.Pointer {
+		w.queue = append(w.queue, task{n, a, b, w.here(), w.inGraph})
+		return
+	}
+	w.descend(n, a, b)
+	if !n.linked && w.visits < maxRevisits {
+		delete(w.visited, v)
+	}
+}
+
+func (w *walker) descend(n *node, a, b reflect.Value) {
+	inGraph, breadth := w.inGraph, w.breadth
+	w.inGraph = inGraph || n.linked
+	w.nesting++
+	switch n.kind {
+	case reflect.Struct:
+		for i := range n.fields {
+			f := &n.fields[i]
+			w.push(frame{step: &f.step})
+			w.walk(n.field(i), deep.Field(a, f.Index[0]), deep.Field(b, f.Index[0]))
+			w.pop()
+		}
+	case reflect.Pointer:
+		if a.IsNil() || b.IsNil() {
+			w.nilness(n, a, b, a.IsNil(), b.IsNil())
+		} else {
+			w.walk(n.elem(), a.Elem(), b.Elem())
+		}
+	case reflect.Interface:
+		w.dynamic(n, concrete(a), concrete(b))
+	case reflect.Slice, reflect.Array, reflect.Map:
+		w.breadth = true
+		w.collection(n, a, b)
+		if !breadth && w.trials == 0 {
+			w.drain()
+		}
+	default:
+		w.scalar(n, a, b)
+	}
+	w.nesting--
+	w.inGraph, w.breadth = inGraph, breadth
+}
+
+// drain walks what is queued, nearest first.
+func (w *walker) drain() {
+	nesting, inGraph, breadth := w.nesting, w.inGraph, w.breadth
+	for len(w.queue) > 0 && !w.stopped() {
+		t := w.queue[0]
+		w.queue = w.queue[1:]
+		w.nesting, w.inGraph, w.breadth = 0, t.inGraph, true
+		w.resume(t.at)
+		w.descend(t.n, t.a, t.b)
+		w.pop()
+	}
+	w.queue, w.nesting, w.inGraph, w.breadth = nil, nesting, inGraph, breadth
+}
+
+// try reports whether a and b are equal under the rules. If not, it leaves no trace.
+func (w *walker) try(n *node, a, b reflect.Value) bool {
+	if w.stopped() {
+		return false
+	}
+	if w.trials >= maxTrials {
+		w.obstruct(fmt.Sprintf("unordered lists are nested more than %d deep: use KeyedBy", maxTrials), false)
+		return false
+	}
+	queue, hits, undo, left := w.queue, len(w.hits), len(w.undo), w.meter.Left
+	w.queue = nil
+	w.trials++
+	w.walk(n, a, b)
+	w.drain()
+	w.trials--
+	equal := !w.stopped()
+	if w.failed {
+		for _, v := range w.undo[undo:] {
+			delete(w.visited, v)
+		}
+		w.hits, w.undo, w.meter.Left = w.hits[:hits], w.undo[:undo], left
+	}
+	w.queue, w.failed = queue, false
+	return equal
+}
+
+// dynamic compares what two interfaces hold.
+func (w *walker) dynamic(n *node, a, b reflect.Value) {
+	isError := func(v reflect.Value) bool {
+		return !v.IsValid() || v.Type().NumMethod() > 0 && v.Type().Implements(errorType)
+	}
+	switch {
+	case !a.IsValid() && !b.IsValid():
+	case a.IsValid() && b.IsValid() && a.Type() == b.Type() && !isError(a):
+		w.walk(n.state.node(a.Type()), a, b)
+	case w.ignoresBoth(n, a, b):
+	case isError(a) && isError(b):
+		w.errors(n, as[error](a), as[error](b))
+	case (!a.IsValid() && isEmpty(b) || !b.IsValid() && isEmpty(a)) && w.allows(n, equatesEmpty):
+	default:
+		w.differ(n, Difference{Kind: Changed, Class: typeName(a) + " → " + typeName(b)}, a, b)
+	}
+}
+
+// ignoresBoth reports whether each side is nil or of an ignored type.
+func (w *walker) ignoresBoth(n *node, a, b reflect.Value) bool {
+	var by *clause
+	for _, v := range [...]reflect.Value{a, b} {
+		if v.IsValid() {
+			if by = n.state.node(v.Type()).ignored; by == nil {
+				return false
+			}
+		}
+	}
+	w.hit(by)
+	return true
+}
+
+func (w *walker) collection(n *node, a, b reflect.Value) {
+	switch {
+	case n.kind != reflect.Array && a.Len() == 0 && b.Len() == 0:
+		if a.IsNil() != b.IsNil() && !n.emptyIsNil && !w.allows(n, equatesEmpty) {
+			w.differ(n, Difference{Kind: Changed, Class: "nil or empty", Note: "one is nil, the other empty"}, a, b)
+		}
+	case n.kind == reflect.Map:
+		w.maps(n, a, b)
+	case !isList(n.t):
+		w.bytes(n, a, b)
+	default:
+		w.lists(n, a, b)
+	}
+}
+
+func (w *walker) nilness(n *node, a, b reflect.Value, aNil, bNil bool) {
+	switch {
+	case aNil && !bNil:
+		w.differ(n, Difference{Kind: Changed, Class: "nil → set"}, a, b)
+	case bNil && !aNil:
+		w.differ(n, Difference{Kind: Changed, Class: "set → nil"}, a, b)
+	}
+}
+
+// allows counts a hit for the first rule at n with the effect, if there is one.
+func (w *walker) allows(n *node, e effect) bool {
+	if n.rules[e] == nil {
+		return false
+	}
+	w.hit(n.rules[e][0])
+	return true
+}
+
+func (w *walker) hit(c *clause) { w.hits = append(w.hits, c.declaration) }
+
+func concrete(v reflect.Value) reflect.Value {
+	if v.Kind() == reflect.Interface {
+		return v.Elem()
+	}
+	return v
+}
+
+func raw(v reflect.Value) any {
+	if !v.IsValid() {
+		return nil
+	}
+	return v.Interface()
+}
+
+func isEmpty(v reflect.Value) bool {
+	return (v.Kind() == reflect.Slice || v.Kind() == reflect.Map) && v.Len() == 0
+}
+
+func isNil(v reflect.Value) bool {
+	v = concrete(v)
+	return !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil()
+}
+
+func typeName(v reflect.Value) string {
+	switch {
+	case !v.IsValid():
+		return "nil"
+	case v.Type() == numberType:
+		return "number"
+	case v.Type() == objectType:
+		return "object"
+	case v.Type() == arrayType:
+		return "array"
+	case v.Kind() == reflect.Struct && v.Type().Name() == "":
+		return "struct"
+	}
+	return v.Type().String()
+}
