@@ -41,8 +41,8 @@ type shapeStep struct {
 
 func (s *shape) next(step *Step) *shape {
 	key := shapeStep{kind: step.Kind, name: step.Name, owner: step.owner}
-	if key.kind == KeyStep && key.name == "" {
-		key.kind = IndexStep
+	if key.kind == KeyStep && !step.header {
+		key.kind, key.name = IndexStep, ""
 	}
 	child := s.children[key]
 	if child == nil {

@@ -15,6 +15,7 @@ type pairing struct {
 	a, b         reflect.Value
 	from         int // where the stretch begins
 	settled      []bool
+	keyField     reflect.StructField
 	keysA, keysB []reflect.Value // of a keyed list; invalid for an element that has none
 }
 
@@ -26,6 +27,8 @@ func (w *walker) lists(n *node, a, b reflect.Value) {
 	switch rule := n.keyRule(a, b); {
 	case rule != nil:
 		w.keyed(rule, n, a, b)
+	case n.open && a.Len() == 1 && b.Len() == 1: // nothing to pair, and hashing may be dear
+		w.byPosition(n, a, b, 0)
 	case n.rules[unorders] != nil:
 		w.unordered(n, a, b)
 	case n.state.numbered || n.elem().ignored != nil || w.trials > 0 && n.rules[ignores] == nil:
@@ -227,7 +230,7 @@ func (w *walker) reportPairs(p *pairing) {
 
 func (w *walker) enterElement(p *pairing, keys []reflect.Value, i int) *node {
 	if keys != nil && keys[i].IsValid() {
-		w.push(frame{key: keys[i], in: p.n})
+		w.push(frame{key: keys[i], in: p.n, keyField: p.keyField.Name, keyTag: p.keyField.Tag})
 		return p.n.entry(keys[i])
 	}
 	w.push(frame{index: p.from + i, in: p.n})

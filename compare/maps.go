@@ -35,8 +35,13 @@ func (w *walker) maps(n *node, a, b reflect.Value) {
 	sortEntries(entries)
 	role := w.keyRole(n, a, b)
 	for _, e := range entries {
-		w.push(frame{key: e.key, in: n, role: role})
-		switch child := n.entry(e.key); {
+		f, child := frame{key: e.key, in: n, role: role}, n.entry(e.key)
+		if role == headerKey && len(n.state.named) > 0 && e.key.Kind() == reflect.String {
+			step := f.toStep()
+			step.Key = e.key.String()
+			child = n.state.follow(&step).node(n.t.Elem())
+		}
+		switch w.push(f); {
 		case !e.inB:
 			w.alone(child, Missing, e.a)
 		case !e.inA:

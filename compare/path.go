@@ -26,12 +26,13 @@ const (
 // Step is one step of a Path.
 type Step struct {
 	Kind  StepKind
-	Name  string // of a field or part; also of a key that is a name, as a header's is
+	Name  string // of a field, part or header; in a keyed list, of the field that holds the key
 	Tag   reflect.StructTag
 	Index int
-	Key   any
+	Key   any // also set, to the name, for a JSON member
 
-	owner reflect.Type // the named type that the step leads into, by which recursion is recognised
+	header bool         // the key is a name, in any case
+	owner  reflect.Type // the named type that the step leads into, by which recursion is recognised
 }
 
 // Path leads to a place in a value. The result itself is the empty path.
@@ -51,7 +52,7 @@ func (p Path) Index(i int) Path { return p.with(Step{Kind: IndexStep, Index: i})
 func (p Path) Key(k any) Path {
 	s := Step{Kind: KeyStep, Key: k}
 	if name, ok := k.(string); ok && len(p) > 0 && holdsHeaders(p[len(p)-1].Name) && headerLike(name) {
-		s.Name = name
+		s.Name, s.header = name, true
 	}
 	return p.with(s)
 }

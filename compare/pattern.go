@@ -165,7 +165,7 @@ func (want patternStep) matches(s *Step) bool {
 	if s.Kind == GapStep || (s.Kind == PartStep) != (want.kind == part) {
 		return false
 	}
-	return want.kind == anyStep || want.name == s.label()
+	return want.kind == anyStep || want.name == s.label() || s.header && strings.EqualFold(want.name, s.Name)
 }
 
 // label is the text by which a pattern names the step.
@@ -173,7 +173,7 @@ func (s *Step) label() string {
 	switch {
 	case s.Kind == IndexStep:
 		return strconv.Itoa(s.Index)
-	case s.Kind == KeyStep && s.Name == "":
+	case s.Kind == KeyStep && !s.header:
 		text, _ := keyText(s.Key)
 		return text
 	}

@@ -100,6 +100,8 @@ func (s *state) follow(step *Step) *state {
 		return s.parts[step.Name]
 	case len(s.named) == 0:
 		return s.unnamed()
+	case step.header:
+		return s.advance(step)
 	}
 	return s.name(step.label())
 }

@@ -28,6 +28,9 @@ type frame struct {
 	in    *node // the collection
 	role  keyRole
 
+	keyField string // in a keyed list
+	keyTag   reflect.StructTag
+
 	depth int
 	shape *shape
 	place *place
@@ -84,12 +87,12 @@ func (f *frame) toStep() Step {
 	if !f.key.IsValid() {
 		return Step{Kind: IndexStep, Index: f.index, owner: f.in.owner}
 	}
-	s := Step{Kind: KeyStep, owner: f.in.owner}
+	s := Step{Kind: KeyStep, Name: f.keyField, Tag: f.keyTag, owner: f.in.owner}
 	if key := concrete(f.key); key.Kind() == reflect.String {
 		if name := key.String(); f.role == memberKey && isMember(name) {
 			s.Kind, s.Name = FieldStep, name
 		} else if f.role == headerKey && headerLike(name) {
-			s.Name = name
+			s.Name, s.header = name, true
 		}
 	}
 	return s
@@ -118,7 +121,7 @@ func (t *trail) placeOf(i int) *place {
 	f := &t.frames[i]
 	if f.place == nil {
 		p := &place{step: f.toStep(), parent: t.placeOf(i - 1), depth: f.depth, shape: t.shapeOf(i)}
-		if f.key.IsValid() && p.step.Kind == KeyStep {
+		if f.key.IsValid() {
 			p.step.Key = raw(f.key)
 		}
 		if p.kept = p.parent.kept; p.depth <= pathEnds || p.newName() {

@@ -31,6 +31,10 @@ func (w *walker) keyed(rule *clause, n *node, a, b reflect.Value) {
 		return
 	}
 	p := newPairing(n, a, b, 0, a.Len(), b.Len())
+	if elem := pointee(n.t.Elem()); elem.Kind() == reflect.Struct {
+		p.keyField, _ = elem.FieldByName(rule.keyField)
+	}
+	p.keyField.Name = rule.keyField
 	var x, y []digest
 	if !w.guard(rule.text, func() {
 		p.keysA, x = w.keysOf(rule, n, a)

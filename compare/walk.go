@@ -133,12 +133,13 @@ func (w *walker) open(n *node, a, b reflect.Value) {
 	if w.visits++; w.trials > 0 {
 		w.undo = append(w.undo, v)
 	}
-	if w.nesting >= maxNesting || w.breadth && n.linked && n.kind == reflect.Pointer {
+	inGraph := n.linked || w.inGraph
+	if w.nesting >= maxNesting || w.breadth && inGraph && n.kind == reflect.Pointer {
 		w.queue = append(w.queue, task{n, a, b, w.here(), w.inGraph})
 		return
 	}
 	w.descend(n, a, b)
-	if !n.linked && w.visits < maxRevisits {
+	if !inGraph && w.visits < maxRevisits {
 		delete(w.visited, v)
 	}
 }
