@@ -1,0 +1,127 @@
+package compare_test
+
+import (
+	"errors"
+	"fmt"
+	"log"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/penguin/penguin/compare"
+)
+
+func ExampleJSON() {
+	control := []byte(`{"id": "a1", "lines": [{"sku": "A", "price": 12.50}], "note": null}`)
+	candidate := []byte(`{"lines": [{"price": 12.49, "sku": "A"}], "id": "b7"}`)
+
+	diff, err := compare.JSON(control, candidate, compare.Ignore(compare.At("id")))
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, d := range diff.Differences {
+		fmt.Println(d.Path, d.Kind)
+	}
+	// Output:
+	// lines[0].price value
+	// note missing
+}
+
+func TestJSONFindsEachDifferenceAtItsPath(t *testing.T) {
+	var none compare.Rule
+	for _, c := range []struct {
+		why, control, candidate string
+		rule                    compare.Rule
+		want                    []string
+	}{
+		{"spelling", `{"a":1.0,"b":"é"}`, `{ "b":"\u00e9", "a":10e-1 }`, none, nil},
+		{"exact numbers", `{"n":9007199254740992}`, `{"n":9007199254740993}`, none, []string{"n value"}},
+		{"a number is not a string", `[1]`, `["1"]`, none, []string{"[0] value"}},
+		{"null is not absent", `{"a":null}`, `{"b":null}`, none, []string{"a missing", "b extra"}},
+		{"null is not empty", `{"a":null,"b":[]}`, `{"a":[],"b":{}}`, none, []string{"a value", "b value"}},
+		{"a null document", `null`, `0`, none, []string{"value"}},
+		{"an insertion", `{"a":[1,2,3,4]}`, `{"a":[1,9,2,3,4]}`, none, []string{"a[1] extra"}},
+		{"order", `{"a":[1,2,3]}`, `{"a":[3,1,2]}`, none, []string{"a order"}},
+		{"lone surrogates", `{"a":"\ud800"}`, `{"a":"\ud801"}`, none, []string{"a value"}},
+		{"a repeated name", `{"a":1,"a":2}`, `{"a":2}`, none, []string{"a value"}},
+		{"repeats are no list", `{"a":1,"a":2}`, `{"a":2,"a":1}`, compare.Unordered(), []string{"a[0] value", "a[1] value"}},
+		{"ignored at any depth", `{"x":{"at":1,"v":1}}`, `{"x":{"at":2,"v":2}}`, compare.Ignore(compare.At("**.at")), []string{"x.v value"}},
+		{"unordered", `{"a":[1,2.0],"b":[1,2]}`, `{"a":[2,1],"b":[2,1]}`, compare.Unordered(compare.At("a")), []string{"b order"}},
+		{"keyed", `[{"id":1,"v":1},{"id":2}]`, `[{"id":2.0},{"v":1,"id":1}]`, compare.KeyedBy("id"), nil},
+		{"tolerance", `{"a":1,"b":1}`, `{"a":1.01,"b":1.02}`, compare.FloatTolerance(0.01), []string{"b value"}},
+		{"tolerance stays exact", `[9007199254740992]`, `[9007199254740993]`, compare.FloatTolerance(0.5), []string{"[0] value"}},
+		{"null for empty", `{"a":null}`, `{"a":[]}`, compare.NilEqualsEmpty(), nil},
+	} {
+		diff, err := compare.JSON([]byte(c.control), []byte(c.candidate), c.rule)
+		var got []string
+		for _, d := range diff.Differences {
+			if len(d.Path) == 0 {
+				got = append(got, string(d.Kind))
+			} else {
+				got = append(got, fmt.Sprint(d.Path, " ", d.Kind))
+			}
+		}
+		if slices.Sort(got); err != nil || !slices.Equal(got, c.want) || diff.Equal() != (c.want == nil) {
+			t.Errorf("%s: got %q, %v; want %q\n%s", c.why, got, err, c.want, diff)
+		}
+	}
+}
+
+func TestInvalidJSONIsATypedErrorAndNeverAMatch(t *testing.T) {
+	good, bad := []byte(`{}`), []byte(`{"secret":secret}`)
+	for _, c := range []struct {
+		control, candidate []byte
+		side               string
+	}{{bad, good, "control"}, {good, bad, "candidate"}, {bad, bad, "control"}} {
+		diff, err := compare.JSON(c.control, c.candidate, compare.Ignore(compare.At(".")))
+		e, ok := errors.AsType[*compare.JSONError](err)
+		if !ok || e.Side != c.side || e.Offset != 10 || diff.Equal() || strings.Contains(fmt.Sprint(err, diff), "secret") {
+			t.Errorf("%s: %v, %v", c.side, diff, err)
+		}
+	}
+}
+
+func TestJSONIsComparedDownToTheNestingLimitAndRefusedPastIt(t *testing.T) {
+	nest := func(depth int, leaf string) []byte {
+		return []byte(strings.Repeat(`{"a":[`, depth/2) + leaf + strings.Repeat("]}", depth/2))
+	}
+	diff, err := compare.JSON(nest(10_000, "1"), nest(10_000, "2"))
+	if err != nil || diff.Total != 1 {
+		t.Errorf("at the limit: %d differences, %v", diff.Total, err)
+	}
+	if _, err = compare.JSON(nest(10_000, "1"), nest(10_000, "[]")); err == nil || !strings.Contains(err.Error(), "10000 levels") {
+		t.Errorf("past the limit: %v", err)
+	}
+}
+
+func TestAddJSONMatchesRulesBeneathItsPathAndAddsNothingOnAnError(t *testing.T) {
+	body := compare.Part("body")
+	c := compare.Begin(compare.Ignore(compare.At("(body).id")))
+	if err := c.AddJSON(body, nil, nil); err == nil || !c.Diff().Equal() {
+		t.Errorf("empty documents: %v, %v", c.Diff(), err)
+	}
+	err := c.AddJSON(body, []byte(`{"id":1,"n":1}`), []byte(`{"id":2,"n":2}`))
+	if d := c.Diff(); err != nil || d.Total != 1 || d.Differences[0].Path.String() != "(body).n" {
+		t.Errorf("%v, %v", d, err)
+	}
+}
+
+func TestJSONIsNoMatchPastMaxSizeOrUnderABadRule(t *testing.T) {
+	doc := []byte(`[1,2,3,4,5,6]`)
+	for _, rule := range []compare.Rule{compare.MaxSize(10), compare.FloatTolerance(-1)} {
+		if diff, err := compare.JSON(doc, doc, rule); err != nil || len(diff.Obstacles) != 1 {
+			t.Errorf("%v, %v", diff, err)
+		}
+	}
+}
+
+func TestEqualJSONAllocatesNothing(t *testing.T) {
+	a, b := []byte(`{"a":[1.0],"b":{}}`), []byte(`{"b":{},"a":[1]}`)
+	least := 1e9
+	for range 50 { // pools drop items at random under the race detector
+		least = min(least, testing.AllocsPerRun(1, func() { _, _ = compare.JSON(a, b) }))
+	}
+	if least != 0 {
+		t.Errorf("%v allocations", least)
+	}
+}
