@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"reflect"
 	"regexp"
 	"strings"
 	"testing"
@@ -129,13 +130,22 @@ func TestKeysInPathsAreMasked(t *testing.T) {
 	expect(t, m.Path(root.Field("Stock").Key("SKU-1").Index(2).Key(7)), `Stock["SKU-1"][2][7]`)
 	expect(t, m.Path(root.Field("Seen").Key("a@example.com").Field("At")), `Seen[<m>].At`)
 	expect(t, m.Path(root.Field("Users").Key("taro").Field("Address").Field("Annex")), `Users[<m>].Address.Annex`)
+	keyed := func(field string, tag reflect.StructTag, key any) compare.Path {
+		return append(root.Field("Lines"), compare.Step{Kind: compare.KeyStep, Name: field, Tag: tag, Key: key}).Field("Qty")
+	}
+	expect(t, m.Path(keyed("SKU", "", "A-1")), `Lines["A-1"].Qty`)
+	expect(t, m.Path(keyed("Owner", "", "taro")), `Lines[<m>].Qty`)
+	expect(t, m.Path(keyed("", `penguin:"mask"`, 7)), `Lines[<m>].Qty`)
+	expect(t, masker(t, mask.Hide("Lines[*].SKU")).Path(keyed("SKU", "", "A-1")), `Lines[<m>].Qty`)
+	expect(t, m.Value(keyed("Email", "", "a@example.com"), 2)+m.Value(keyed("Field", "", "password"), 2), `2<s>`)
 	expect(t, m.Path(root.Field("Sessions").Key("abc")), `Sessions[<s>]`)
 	expect(t, m.Path(root.Key(struct{ Name, SKU string }{"Taro", "A"})), `[{Name: <m>, SKU: "A"}]`)
 	expect(t, m.Path(root.Field("Header").Key("Set-Cookie")), `Header["Set-Cookie"]`)
 	expect(t, m.Pattern(`(input).Lines[*].**.Price`), `(input).Lines[*].**.Price`)
-	expect(t, m.Pattern(`users.taro.address.city`), `users[<m>].address.city`)
+	expect(t, m.Pattern(`users.taro.address.city`), `users[*].address.city`)
 	expect(t, m.Pattern(`Users[*].Tier`), `Users[*].Tier`)
-	expect(t, m.Pattern(`Seen["a@example.com"].At`), `Seen[<m>].At`)
+	expect(t, m.Pattern(`Seen["a@example.com"].At`), `Seen[*].At`)
+	expect(t, m.Path(root.Field("users").Field("taro").Field("tier")), `users["<m>"].tier`)
 }
 
 func TestURLsKeepTheirShape(t *testing.T) {

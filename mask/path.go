@@ -2,6 +2,7 @@ package mask
 
 import (
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,18 +26,19 @@ func (v *view) follow(p compare.Path) string {
 			v.descend(&p[done])
 		}
 		if s.Kind == compare.FieldStep {
-			return v.name(s.Name, s.Key != nil)
+			return v.name(s.Name, s.Key != nil || !looksLikeField(p, i))
 		}
-		if _, isText := s.Key.(string); isText && s.Name != "" {
+		at := v.place
+		if isListKey(&s) { // the key is the value of a field, and is masked as that field is
+			v.place = v.m.enter(at, &compare.Step{Name: s.Name, Tag: s.Tag}, v.fieldOfElement(s))
+			if v.class == sensitive.Role {
+				v.class = sensitive.Roles // whose keys are hidden
+			}
+		} else if s.Name != "" {
 			if name := v.name(s.Name, true); name != s.Name {
 				return name
 			}
 			return strconv.Quote(s.Name)
-		}
-		// A keyed list's key comes from a field, and has that field's tag.
-		at := v.place
-		if hasOption(s.Tag.Get("penguin"), "mask") && at.class < sensitive.Personal {
-			v.class, v.reveal = sensitive.Personal, byDefault
 		}
 		key := render.Key(s.Key, v)
 		v.place = at
@@ -46,6 +48,18 @@ func (v *view) follow(p compare.Path) string {
 		v.descend(&p[done])
 	}
 	return render.Line(text, 2*maxMessage)
+}
+
+// fieldOfElement is the path by which rules know the key field of a keyed list.
+func (v *view) fieldOfElement(s compare.Step) compare.Path {
+	return append(slices.Clip(v.path), s).Field(s.Name)
+}
+
+// looksLikeField tells a struct field from a JSON member that was not marked
+// as one by its Key: it has a tag, or it and the name before it are exported.
+func looksLikeField(p compare.Path, i int) bool {
+	exported := func(s compare.Step) bool { return s.Kind != compare.FieldStep || s.Name != "" && s.Name[0]-'A' < 26 }
+	return p[i].Tag != "" || exported(p[i]) && (i == 0 || exported(p[i-1]))
 }
 
 // name shows a name in a path. That of a struct field is code, but that of a
@@ -62,7 +76,8 @@ func (v *view) name(name string, mayBeData bool) string {
 	return v.text(render.Leaf{Kind: render.Text, Text: name, IsKey: true})
 }
 
-// Pattern masks the names in the text of a [compare.Path.Pattern]. The text
+// Pattern replaces the hidden names in the text of a [compare.Path.Pattern]
+// with [*], so that it still parses and is the same in every process. The text
 // does not tell fields from keys, so beneath a sensitive name only well-known
 // words such as city or first_name stay.
 func (m *Masker) Pattern(pattern string) string {
@@ -74,8 +89,8 @@ func (m *Masker) Pattern(pattern string) string {
 		step, spelt := firstStep(rest)
 		rest = rest[len(spelt):]
 		if step.Kind == compare.KeyStep {
-			if name := v.name(step.Name, true); name != step.Name {
-				spelt = "[" + name + "]"
+			if v.name(step.Name, true) != step.Name {
+				spelt = "[*]"
 			}
 		}
 		out.WriteString(spelt)

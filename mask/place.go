@@ -1,6 +1,7 @@
 package mask
 
 import (
+	"reflect"
 	"strconv"
 	"strings"
 
@@ -40,8 +41,8 @@ func (p *policy) enter(at place, s *compare.Step, path compare.Path) place {
 	if at.class == sensitive.Secret {
 		return at
 	}
-	name := nameOf(s)
-	class := sensitive.Field(name, s.Tag)
+	name, tags := nameOf(s)
+	class := sensitive.Field(name, tags)
 	switch s.Kind {
 	case compare.PartStep:
 		at, class = place{unlisted: p.strict}, sensitive.Harmless
@@ -62,7 +63,7 @@ func (p *policy) enter(at place, s *compare.Step, path compare.Path) place {
 			at.class = sensitive.Harmless
 		}
 	}
-	tag := s.Tag.Get("penguin")
+	tag := tags.Get("penguin")
 	guarded := class == sensitive.Secret || hasOption(tag, "mask")
 	if guarded {
 		class, at.reveal = max(class, sensitive.Personal), byDefault
@@ -83,12 +84,23 @@ func hasOption(tag, option string) bool {
 	return false
 }
 
-func nameOf(s *compare.Step) string {
-	if s.Name == "" && s.Key != nil {
+// nameOf returns the name and tag that speak for all beneath s.
+func nameOf(s *compare.Step) (string, reflect.StructTag) {
+	if s.Key != nil && (s.Name == "" || isListKey(s)) {
 		name, _ := render.TextOf(s.Key)
-		return name
+		return name, ""
 	}
-	return s.Name
+	return s.Name, s.Tag
+}
+
+// isListKey reports whether the Name and Tag of s are those of the field that
+// holds the key of a keyed list.
+func isListKey(s *compare.Step) bool {
+	if s.Kind != compare.KeyStep || s.Key == nil || s.Name == "" && s.Tag == "" {
+		return false
+	}
+	key, _ := render.TextOf(s.Key)
+	return s.Tag != "" || key != s.Name
 }
 
 func (at place) revealed() place {

@@ -18,13 +18,53 @@ type Span struct {
 // the values of sensitive name=value pairs in text, in order and disjoint. It
 // takes linear time, and allocates only if it finds something.
 func Find(text string) []Span {
-	spans := findCredentials(nil, text)
-	spans = findPairs(spans, text, Role)
-	spans = findEmails(spans, text)
-	spans = findNumbers(spans, text)
-	spans = findEscaped(spans, text)
+	// One cheap pass says which finders have anything to look for.
+	var seen, digits int
+	for i := range len(text) {
+		clue := int(clues[text[i]])
+		seen, digits = seen|clue, digits+clue&clueDigit
+	}
+	var spans []Span
+	if seen&(clueSpace|cluePair|clueAt) != 0 || len(text) >= shortestKey {
+		spans = findCredentials(spans, text)
+	}
+	if seen&cluePair != 0 {
+		spans = findPairs(spans, text, Role)
+	}
+	if seen&clueAt != 0 {
+		spans = findEmails(spans, text)
+	}
+	if digits >= fewestDigits {
+		spans = findNumbers(spans, text)
+	}
+	if seen&clueEscape != 0 {
+		spans = findEscaped(spans, text)
+	}
 	return Merge(findEncoded(spans, text))
 }
+
+const (
+	clueDigit = 1 << iota
+	clueSpace
+	cluePair
+	clueAt
+	clueEscape
+
+	shortestKey  = 16
+	fewestDigits = 8 // of a phone number
+)
+
+var clues = func() (table [256]uint8) {
+	// Full-width digits and the full-width @ start with the byte 0xEF.
+	for clue, members := range map[uint8]string{
+		clueDigit: "0123456789\xef", clueSpace: " ", cluePair: "=:>", clueAt: "@\xef", clueEscape: `%+\`,
+	} {
+		for i := range len(members) {
+			table[members[i]] |= clue
+		}
+	}
+	return table
+}()
 
 // FindCredentials is Find for secrets alone.
 func FindCredentials(text string) []Span {
@@ -82,97 +122,6 @@ func oneOf(c byte, set string) bool { return strings.IndexByte(set, c) >= 0 }
 func isTokenByte(c byte) bool       { return isAlnum(c) || oneOf(c, "-._~+/=%") }
 func isKeyByte(c byte) bool         { return isAlnum(c) || c == '-' || c == '_' || c == '.' }
 func isBare(c byte) bool            { return !isSpace(c) && c != '"' }
-
-// keyPrefixes start JWTs and the API keys of well-known services.
-var keyPrefixes = strings.Fields(`eyJ sk_live_ sk_test_ rk_live_ whsec_ sk-proj- sk-ant- ghp_ gho_ ghs_ github_pat_ glpat- xoxb- xoxp- AKIA AIza`)
-
-func findCredentials(spans []Span, text string) []Span {
-	for i := 0; i < len(text); i++ {
-		var start, end int
-		switch text[i] {
-		case 'B', 'b':
-			start, end = schemeToken(text, i)
-		case 'e', 's', 'r', 'w', 'g', 'x', 'A':
-			start, end = prefixedKey(text, i)
-		case ':':
-			start, end = userinfo(text, i)
-		case '@':
-			if strings.HasPrefix(text[i:], "@tcp(") || strings.HasPrefix(text[i:], "@unix(") {
-				start, end = skipBack(text, i, i-maxUserinfo, isBare), i
-			}
-		case '-':
-			start, end = privateKey(text, i)
-		}
-		if start < end {
-			spans = append(spans, Span{start, end, Secret})
-			i = max(i, end-1)
-		}
-	}
-	return spans
-}
-
-func schemeToken(text string, i int) (start, end int) {
-	for _, scheme := range [...]string{"bearer ", "basic "} {
-		if len(text)-i < len(scheme) || !strings.EqualFold(text[i:i+len(scheme)], scheme) {
-			continue
-		}
-		start = skip(text, i+len(scheme), isSpace)
-		end = skip(text, start, isTokenByte)
-		isWord := end-start < 12 && skip(text, min(start+1, end), isLower) >= end
-		if !Ordinary(text[start:end]) && (scheme != "basic " || !isWord) {
-			return start, end
-		}
-	}
-	return 0, 0
-}
-
-func prefixedKey(text string, i int) (start, end int) {
-	const shortest = 16
-	if len(text)-i < shortest || i > 0 && isLetter(text[i-1]) && !strings.HasPrefix(text[i:], "eyJ") {
-		return 0, 0
-	}
-	for _, prefix := range keyPrefixes {
-		if text[i] == prefix[0] && strings.HasPrefix(text[i:], prefix) {
-			if end = skip(text, i, isKeyByte); end-i >= shortest {
-				return i, end
-			}
-		}
-	}
-	return 0, 0
-}
-
-const maxUserinfo = 256
-
-// userinfo allows for passwords with an unescaped slash or question mark.
-func userinfo(text string, i int) (start, end int) {
-	if !strings.HasPrefix(text[i:], "://") {
-		return 0, 0
-	}
-	start = i + len("://")
-	inPassword := false
-	for j := start; j < len(text) && isBare(text[j]) && !strings.HasPrefix(text[j:], "://"); j++ {
-		switch c := text[j]; {
-		case c == '@':
-			end, inPassword = j, false
-		case c == ':' && end == 0 && text[start] != '[':
-			afterPort := skip(text, j+1, isDigit)
-			inPassword = afterPort < len(text) && !oneOf(text[afterPort], "/?#")
-		case oneOf(c, "/?#") && !inPassword:
-			return start, end
-		}
-	}
-	return start, end
-}
-
-func privateKey(text string, i int) (start, end int) {
-	if !strings.HasPrefix(text[i:], "-----BEGIN ") || !strings.Contains(text[i:min(len(text), i+48)], "PRIVATE KEY") {
-		return 0, 0
-	}
-	if n := strings.Index(text[i:], "-----END "); n >= 0 {
-		return i, i + n
-	}
-	return i, len(text)
-}
 
 func findEmails(spans []Span, text string) []Span {
 	for i, r := range text {
