@@ -1,6 +1,7 @@
 package publisher
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -87,15 +88,17 @@ func (r *Result) describeObstacle(o compare.Obstacle, m *mask.Masker) {
 	}
 }
 
-// maskedReason keeps the advice usable: Message would hide the path in
-// compare.Ignore("Body") as it hides anything quoted.
+// maskedReason keeps the advice usable. Message would hide the path in
+// compare.At(`Body`) as it hides anything quoted, so that is masked as a pattern.
 func maskedReason(o compare.Obstacle, m *mask.Masker) string {
-	pattern := o.Path.Pattern()
-	before, after, advises := strings.Cut(o.Reason, "("+strconv.Quote(pattern))
-	if !advises || o.Fault {
+	const selector = "compare.At("
+	before, rest, _ := strings.Cut(o.Reason, selector)
+	quoted, err := strconv.QuotedPrefix(rest)
+	if err != nil || o.Fault {
 		return m.Message(o.Reason)
 	}
-	return m.Message(before) + "(" + strconv.Quote(m.Pattern(pattern)) + m.Message(after)
+	pattern, _ := strconv.Unquote(quoted)
+	return fmt.Sprintf("%s%s%#q%s", m.Message(before), selector, m.Pattern(pattern), m.Message(rest[len(quoted):]))
 }
 
 // describeDifferences keeps the first difference of each finding, and others while there is room.

@@ -27,8 +27,8 @@ type Flusher interface {
 }
 
 // A Watcher is a Publisher that also wants what no Result tells, such as the
-// calls that were skipped. Creating an experiment calls Watch once, and fails
-// if Watch does.
+// calls that were skipped. Creating an experiment calls Watch, and fails if
+// Watch does. Naming candidates calls it again, with the same counters.
 type Watcher interface {
 	Watch(Source) error
 }
@@ -37,7 +37,7 @@ type Watcher interface {
 type Source struct {
 	Experiment string
 	Version    string
-	Candidates []string        // their names; empty for a single unnamed one
+	Candidates []string        // empty the first time; set when the same experiment is given named candidates
 	Causes     []compare.Cause // the user's own
 	Windows    []string        // the sampler's named windows
 	Stats      func() Stats    // safe for concurrent use, also after Close

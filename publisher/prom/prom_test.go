@@ -231,6 +231,15 @@ func TestARecreatedExperimentNeverResetsACounter(t *testing.T) {
 	}
 }
 
+func TestNamingCandidatesDoublesNoCount(t *testing.T) {
+	p, reg := setUp(t)
+	s := source("allocate", publisher.Stats{Dropped: 3})
+	must(t, p.Watch(s))
+	s.Candidates = []string{"a"}
+	must(t, p.Watch(s))
+	expect(t, reg, `dropped_total{experiment="allocate"} 3`, `results_total{candidate="a",experiment="allocate",outcome="match",window=""} 0`)
+}
+
 func TestAnotherSourceExportsTheSameSeries(t *testing.T) {
 	p, live := setUp(t)
 	must(t, p.Publish(t.Context(), mismatch))

@@ -92,7 +92,8 @@ func (p *Publisher) Watch(source publisher.Source) error {
 			}
 		}
 	}
-	if source.Stats == nil {
+	// An experiment that names its candidates is one that is already being read.
+	if source.Stats == nil || len(source.Candidates) > 0 && len(s.sources) > 0 {
 		return nil
 	}
 	if len(s.sources) == maxSources {
