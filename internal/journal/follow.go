@@ -182,6 +182,9 @@ func copyAs[T any](v any) (result T, err error) {
 	return deep.Copy(result, nil)
 }
 
+// ErrWithheld is for a candidate's write that has no answer.
+var ErrWithheld = errors.New("the candidate's write was withheld, and there is no answer to give it")
+
 // ErrCannotReplay is what a read gets when there is neither an answer nor a
 // world to ask.
 var ErrCannotReplay = errors.New("cannot replay: the call was never recorded")

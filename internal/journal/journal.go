@@ -167,7 +167,9 @@ func (j *Journal) Seal() {
 		}
 		j.index = make(map[callKey]chain, len(j.entries))
 		for _, e := range j.entries {
-			if !e.complete || !e.described {
+			if e.complete && !e.described {
+				j.spoilLocked(fmt.Sprintf("call %s ended before all of its arguments had been sent", e.Op))
+			} else if !e.complete {
 				j.spoilLocked(fmt.Sprintf("call %s was still running when the control returned", e.Op))
 			} else if _, stored := e.Args.(Stored); !stored {
 				j.link(e)
