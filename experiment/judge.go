@@ -1,0 +1,179 @@
+package experiment
+
+import (
+	"slices"
+
+	"github.com/penguin/penguin/compare"
+	"github.com/penguin/penguin/publisher"
+)
+
+// conclude takes an attempt whose two sides have returned to its outcome,
+// unless the supervisor abandons it first.
+func (a *attempt[In, Out]) conclude() {
+	var r publisher.Result
+	concluded := false
+	defer func() {
+		if !concluded {
+			a.recoverOutcome(panicError(recover()))
+		}
+	}()
+	owned := a.state.Load() == running && a.check(&a.execution)
+	if owned {
+		a.judge(&r)
+		if r.Outcome == publisher.Mismatch || r.Outcome == publisher.Panic {
+			owned = a.reexamine(&r)
+		}
+	}
+	concluded = true
+	if owned {
+		a.settle(&r)
+	} else {
+		a.leave()
+		a.call.waiter.wake()
+	}
+}
+
+// recoverOutcome keeps the call accounted for when judging itself is cut off.
+func (a *attempt[In, Out]) recoverOutcome(cause error) {
+	a.call.experiment.fault(publisher.FaultCompare, cause)
+	if a.state.Load() == reading || a.state.move(running, reading) {
+		var r publisher.Result
+		a.call.describeUnjudged(&r, publisher.Inconclusive, cause)
+		a.settle(&r)
+	} else {
+		a.leave()
+	}
+}
+
+// check lets the sandboxes speak, which the budget may cut short, and then
+// claims the right to read the caller's values.
+func (a *attempt[In, Out]) check(x *execution[In, Out]) (claimed bool) {
+	c := a.call
+	x.comparison = compare.Begin(c.experiment.rules)
+	if len(c.experiment.phantoms) > 0 {
+		x.comparison.Classify(func(d compare.Difference) (compare.Cause, bool) { return a.phantomOf(x, d) })
+	}
+	if len(c.sessions) > 0 && x.objection == nil {
+		x.early = true
+		x.objection = c.askSessions(func(s Session) error { return s.Check(x.sandboxed, &x.comparison) })
+		x.early = false
+	}
+	if reason := a.ctx.spoiled.Load(); reason != nil && x.objection == nil {
+		x.objection = ownError(*reason)
+	}
+	return a.state.move(running, reading)
+}
+
+func (a *attempt[In, Out]) judge(r *publisher.Result) {
+	c := a.call
+	if c.trial != nil && a.objection == nil {
+		a.objection = a.err
+	}
+	if a.objection != nil {
+		c.describeUnjudged(r, publisher.Inconclusive, a.objection)
+		return
+	}
+	diff := a.diff(&a.execution)
+	if diff.Equal() {
+		r.Outcome = publisher.Match
+		return
+	}
+	for _, obstacle := range diff.Obstacles {
+		if obstacle.Fault {
+			c.experiment.fault(publisher.FaultCompare, ownError(c.experiment.masker.Message(obstacle.Reason)))
+			break
+		}
+	}
+	r.Describe(diff, c.experiment.masker.Knowing(c.shownInput(), c.control.out, a.out))
+	if a.crash != nil {
+		r.Stack = a.crash.stack
+	}
+}
+
+// diff compares an execution with the control.
+func (a *attempt[In, Out]) diff(x *execution[In, Out]) compare.Diff {
+	c := a.call
+	switch {
+	case x.crash != nil:
+		return x.crash.diff()
+	case c.trial != nil:
+		c.trial.Compare(&x.comparison)
+	default:
+		c.control.compareWith(&x.side, &x.comparison, c.mode == copied)
+	}
+	return x.comparison.Diff()
+}
+
+func (s *side[In, Out]) compareWith(other *side[In, Out], c *compare.Comparison, inputs bool) {
+	c.AddErrors(s.err, other.err)
+	compare.AddValues(c, nil, &s.out, &other.out)
+	if inputs {
+		compare.AddValues(c, inputPart, &s.in, &other.in)
+	}
+}
+
+func (a *attempt[In, Out]) phantomOf(x *execution[In, Out], d compare.Difference) (compare.Cause, bool) {
+	c := a.call
+	if x.early {
+		if !a.state.move(running, reading) {
+			return compare.Cause{}, false
+		}
+		defer a.state.Store(running)
+	}
+	seen := Case[any, any]{c.original, c.control.out, x.out, c.controlError(), x.err}
+	i := slices.IndexFunc(c.experiment.phantoms, func(p phantom) (accepted bool) {
+		c.experiment.guard(publisher.FaultHook, func() { accepted = p.accepts(seen, d) })
+		return accepted
+	})
+	if i < 0 {
+		return compare.Cause{}, false
+	}
+	return c.experiment.phantoms[i].cause, true
+}
+
+// reexamine gives a penguin the looks that are too costly for every call. They
+// may be abandoned, so it reports whether the attempt is still this goroutine's.
+func (a *attempt[In, Out]) reexamine(r *publisher.Result) (owned bool) {
+	c := a.call
+	if anySessionIs[Confirmer](c.sessions) && !a.confirm(r) {
+		return false
+	}
+	if c.experiment.repeatable && c.trial == nil && r.Outcome == publisher.Mismatch && !a.findNoise(r) {
+		return false
+	}
+	if r.Outcome.Penguin() && c.trial == nil && anySessionIs[Keeper](c.sessions) {
+		c.keep()
+	}
+	return true
+}
+
+func (a *attempt[In, Out]) confirm(r *publisher.Result) (owned bool) {
+	c := a.call
+	a.state.Store(running)
+	objection := c.askSessions(func(s Session) error {
+		if confirmer, ok := s.(Confirmer); ok {
+			return confirmer.Confirm(a.sandboxed)
+		}
+		return nil
+	})
+	if !a.state.move(running, reading) {
+		return false
+	}
+	if objection != nil {
+		c.describeUnjudged(r, publisher.Inconclusive, objection)
+	}
+	return true
+}
+
+func (c *call[In, Out]) keep() {
+	out, _, err := c.copyControlResult()
+	if err != nil {
+		return
+	}
+	controlErr := c.controlError()
+	for _, session := range c.sessions {
+		if keeper, ok := session.(Keeper); ok {
+			c.experiment.guard(publisher.FaultSandbox, func() { keeper.Keep(c.original, out, controlErr) })
+		}
+	}
+}

@@ -1,0 +1,126 @@
+package experiment
+
+import (
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/penguin/penguin/compare"
+	"github.com/penguin/penguin/publisher"
+)
+
+// settle publishes the outcome that the candidate's goroutine reached.
+func (a *attempt[In, Out]) settle(r *publisher.Result) {
+	now := a.call.elapsed()
+	a.call.lastSettled.Store(int64(now))
+	a.state.Store(settled)
+	a.leave()
+	a.publish(r, now)
+}
+
+// report publishes, behind the supervisor, an attempt that was never judged.
+func (a *attempt[In, Out]) report(now time.Duration, reason error) {
+	if a.reported {
+		return
+	}
+	a.reported = true
+	a.call.lastSettled.Store(int64(now))
+	outcome := publisher.Inconclusive
+	if a.state.Load() == overBudget {
+		if a.took.Load() == 0 {
+			outcome = publisher.OverBudget
+		} else {
+			reason = ownError("the candidate returned, but a sandbox's check did not within the budget")
+		}
+	}
+	go func() {
+		r := a.fallback.Load()
+		if r == nil {
+			r = new(publisher.Result)
+			a.call.describeUnjudged(r, outcome, reason)
+		}
+		a.publish(r, now)
+	}()
+}
+
+// publish completes r from what the call owns, so the caller may have left.
+func (a *attempt[In, Out]) publish(r *publisher.Result, now time.Duration) {
+	c, e := a.call, a.call.experiment
+	r.Experiment, r.Version, r.Candidate = e.name, e.version, a.name
+	r.Time, r.Window = c.start, c.window
+	r.ControlDuration = c.controlTook
+	if took := a.took.Load(); took > 0 {
+		r.CandidateDuration = time.Duration(took - 1)
+	} else if a.state.Load() > settled {
+		r.CandidateDuration = a.waited
+	}
+	if c.key != "" {
+		r.Key = e.masker.Label("key", c.key)
+	}
+	if len(c.labels) > 0 {
+		r.Labels = make(map[string]string, len(c.labels))
+		for name, value := range c.labels {
+			r.Labels[e.masker.Label("label", name)] = e.masker.Label(name, value)
+		}
+	}
+	if c.trial != nil {
+		*r = c.describeTrial(*r)
+	} else if r.Outcome != publisher.Match {
+		c.describeInput(r)
+	}
+
+	e.outcomes[r.Outcome].Add(1)
+	if c.unsettled.Add(-1) == 0 {
+		c.endSandboxes()
+	}
+	c.callState.publish(r, now)
+}
+
+// describeTrial takes and returns a value so that results stay off the heap elsewhere.
+func (c *callState) describeTrial(r publisher.Result) publisher.Result {
+	outcome := r.Outcome
+	c.experiment.guard(publisher.FaultHook, func() { c.trial.Describe(&r, c.experiment.masker) })
+	r.Outcome = outcome
+	return r
+}
+
+func (c *call[In, Out]) describeInput(r *publisher.Result) {
+	if input := c.shownInput(); input != nil {
+		var masked bool
+		r.Input, masked = c.experiment.masker.Show(inputPart, input)
+		r.Masked = r.Masked || masked
+	}
+}
+
+func (c *call[In, Out]) shownInput() any {
+	if c.trial != nil {
+		return nil
+	}
+	return c.original
+}
+
+// describeUnjudged gives an outcome without differences its one finding, so
+// that it can be counted and clustered like the others.
+func (c *call[In, Out]) describeUnjudged(r *publisher.Result, outcome publisher.Outcome, reason error) {
+	*r = publisher.Result{Outcome: outcome, Cause: compare.OverBudgetCause}
+	r.Reason = maskedError(c.experiment.masker.Knowing(c.shownInput()), reason)
+	finding := publisher.Finding{Kind: compare.Kind(outcome.String()), Count: 1}
+	if outcome == publisher.Inconclusive {
+		r.Cause, finding.Class = compare.InconclusiveCause, openingWords(r.Reason)
+	}
+	r.Fingerprint = compare.Fingerprint(finding.Kind, "", finding.Class)
+	finding.Fingerprint, finding.Cause = r.Fingerprint, r.Cause
+	r.Findings = []publisher.Finding{finding}
+}
+
+// openingWords stops at the first sign of a value, so that one kind of reason
+// has one fingerprint.
+func openingWords(reason string) string {
+	end := strings.IndexFunc(reason, func(r rune) bool {
+		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !strings.ContainsRune(" ',.", r)
+	})
+	if end >= 0 {
+		reason = reason[:end]
+	}
+	return strings.TrimSpace(reason)
+}
