@@ -9,10 +9,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/penguin/penguin/internal/deep"
+	"github.com/penguin/penguin/compare"
 )
 
-func penguinEqual[T any](x, y T) bool { return deep.Equal(&x, &y, nil) }
+func penguinEqual[T any](x, y T) bool { return compare.Values(x, y).Equal() }
 
 func timeEqual[T any](b *testing.B, name string, x, y T, equal func(x, y T) bool) {
 	b.Run(name, func(b *testing.B) {

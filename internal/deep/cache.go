@@ -19,7 +19,11 @@ type planSlots []atomic.Pointer[plan] // a power of two long, at most a quarter 
 
 const goldenRatio = 0x9E3779B97F4A7C15
 
-func spread(address uintptr) uint64 { return uint64(address) * goldenRatio >> 32 }
+// spread hashes an address. One multiplication would leave some regular strides in a few slots.
+func spread(address uintptr) uint64 {
+	h := uint64(address) * goldenRatio
+	return (h ^ h>>32) * goldenRatio >> 32
+}
 
 func planOf(t reflect.Type) *plan { return planByID(typeID(t)) }
 

@@ -309,7 +309,12 @@ func TestHotPathsDoNotAllocate(t *testing.T) {
 func TestStripeDiffersBetweenGoroutines(t *testing.T) {
 	stripes, seen := make(chan uint32), map[uint32]bool{}
 	for range 64 {
-		go func() { stripes <- deep.Stripe(); <-t.Context().Done() }()
+		go func() {
+			stripes <- 0 // the first send may outgrow the stack, which the next goroutine then gets
+			stripes <- deep.Stripe()
+			<-t.Context().Done()
+		}()
+		<-stripes
 		seen[<-stripes%16] = true
 	}
 	if len(seen) < 8 {

@@ -102,5 +102,5 @@ func callEqual(method reflect.Value, t reflect.Type, a, b unsafe.Pointer) bool {
 func Stripe() uint32 {
 	var local byte
 	const smallestStack = 11 // bits
-	return uint32(spread(uintptr(onStack(&local)) >> smallestStack))
+	return uint32(spread(uintptr(unsafe.Pointer(&local)) >> smallestStack))
 }
