@@ -2,6 +2,7 @@ package publisher_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -73,6 +74,19 @@ func TestDescribeLetsNoSecretOut(t *testing.T) {
 	}
 }
 
+func TestAnErrorThatRepeatsTheInputLeaksThroughNoField(t *testing.T) {
+	input := struct{ Name string }{"quentin"}
+	for _, message := range []string{"quentin has no stock", "no stock for quentin"} {
+		c := compare.Begin(compare.Rule{})
+		c.AddErrors(nil, errors.New(message))
+		var r publisher.Result
+		r.Describe(c.Diff(), (*mask.Masker)(nil).Knowing(input))
+		if data, _ := json.Marshal(r); strings.Contains(string(data), input.Name) || r.Outcome != publisher.Mismatch {
+			t.Errorf("%s", data)
+		}
+	}
+}
+
 func TestDescribeCapsSizesAndKeepsADifferenceForEachFinding(t *testing.T) {
 	for _, fields := range []int{3, 40, 500} {
 		c := compare.Begin(compare.Rule{})
@@ -99,7 +113,10 @@ func TestDescribeCapsSizesAndKeepsADifferenceForEachFinding(t *testing.T) {
 
 func TestFollowingTheHintRevealsTheValue(t *testing.T) {
 	type line struct{ Note string }
+	failed := compare.Begin(compare.Rule{})
+	failed.AddErrors(errors.New(`no site "by the harbour"`), nil)
 	for _, d := range []compare.Diff{
+		failed.Diff(),
 		compare.Values("by the harbour", "by the station"),
 		compare.Values([]line{{"by the harbour"}}, []line{{"by the station"}}),
 		compare.Values(map[string]line{"a@example.com": {"by the harbour"}}, map[string]line{"a@example.com": {"by the station"}}),

@@ -100,7 +100,7 @@ func maskedPattern(r *Result) string {
 	for _, d := range r.Differences {
 		for _, f := range r.Findings {
 			if d.Masked && f.Fingerprint == d.Fingerprint {
-				return cmp.Or(f.Pattern, "**")
+				return cmp.Or(f.Pattern, ".")
 			}
 		}
 	}

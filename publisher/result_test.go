@@ -10,7 +10,7 @@ import (
 )
 
 func TestNamesAreStableAndComplete(t *testing.T) {
-	got := fmt.Sprint(publisher.Outcomes(), publisher.SkipReasons(), publisher.Faults())
+	got := fmt.Sprintf("%v %v %v", publisher.Outcomes(), publisher.SkipReasons(), publisher.Faults())
 	const want = "[inconclusive match mismatch phantom panic over_budget] " +
 		"[probability window rate overhead sampler condition disabled closed nested paused at_capacity uncopyable sandbox fault] " +
 		"[sampler hook compare mask sandbox publisher setup]"

@@ -49,7 +49,7 @@ func (f Finding) title() string {
 	if f.Cause == compare.PresenceCause && (f.Kind == compare.Missing || f.Kind == compare.Extra) {
 		text = string(f.Kind)
 	}
-	if f.Pattern != "" {
+	if f.Pattern != "" && f.Pattern != "("+text+")" {
 		text += " at " + f.Pattern
 	}
 	if f.Class != "" && f.Class != text {
