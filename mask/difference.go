@@ -26,8 +26,8 @@ type Pair struct {
 
 // Difference masks d. Errors and panic values keep their wording.
 func (m *Masker) Difference(d compare.Difference) (pair Pair) {
-	m, pair = m.orDefault(), Pair{Masked: true}
-	defer m.contain()
+	m = m.orDefault()
+	defer m.contain(&pair.Masked)
 	v := m.viewAt(nil)
 	p := Pair{Path: v.follow(d.Path)}
 	keysMasked := v.masked

@@ -51,9 +51,13 @@ func (m *Masker) orDefault() *Masker {
 func (m *Masker) Faults() uint64 { return m.orDefault().faults.Load() }
 
 // contain is deferred by methods that set their results only when they return.
-func (m *Masker) contain() {
-	if recover() != nil {
-		m.faults.Add(1)
+func (m *Masker) contain(masked *bool) {
+	if recover() == nil {
+		return
+	}
+	m.faults.Add(1)
+	if masked != nil {
+		*masked = true
 	}
 }
 
@@ -66,8 +70,8 @@ func (m *Masker) Value(at compare.Path, v any) string {
 
 // Show is Value, and also reports whether anything was hidden.
 func (m *Masker) Show(at compare.Path, v any) (text string, masked bool) {
-	m, masked = m.orDefault(), true
-	defer m.contain()
+	m = m.orDefault()
+	defer m.contain(&masked)
 	view := m.viewAt(at)
 	text = render.Filtered(v, view)
 	return text, view.masked
@@ -77,7 +81,7 @@ func (m *Masker) Show(at compare.Path, v any) (text string, masked bool) {
 // (label).name. A harmless value is returned as it is.
 func (m *Masker) Label(name, value string) string {
 	m = m.orDefault()
-	defer m.contain()
+	defer m.contain(nil)
 	v := view{m: m, place: m.root()}
 	v.descend(&compare.Step{Kind: compare.PartStep, Name: "label"})
 	v.descend(&compare.Step{Kind: compare.FieldStep, Name: name})
@@ -88,7 +92,7 @@ func (m *Masker) Label(name, value string) string {
 // The result is one line; text past 1 KB is left out.
 func (m *Masker) Message(text string) string {
 	m = m.orDefault()
-	defer m.contain()
+	defer m.contain(nil)
 	v := view{m: m}
 	return strings.Clone(v.text(render.Leaf{Kind: render.Message, Text: text}))
 }

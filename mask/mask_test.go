@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -148,6 +149,30 @@ func TestKeysInPathsAreMasked(t *testing.T) {
 	expect(t, m.Path(root.Field("users").Field("taro").Field("tier")), `users["<m>"].tier`)
 }
 
+func TestKeysFoundByComparingAreMasked(t *testing.T) {
+	type member struct {
+		Name string
+		Qty  int
+	}
+	type result struct {
+		Address any
+		Lines   []member
+	}
+	with := func(n int) result {
+		return result{object{"Zqtaro": n}, []member{{"zqjiro", n}}}
+	}
+	diff := compare.Values(with(1), with(2), compare.KeyedBy("Name"))
+	if len(diff.Differences) != 2 {
+		t.Fatal(diff)
+	}
+	m := masker(t)
+	for i, d := range diff.Differences {
+		if shown := fmt.Sprint(m.Difference(d), m.Pattern(diff.Findings[i].Pattern)); strings.Contains(strings.ToLower(shown), "zq") {
+			t.Error(shown)
+		}
+	}
+}
+
 func TestURLsKeepTheirShape(t *testing.T) {
 	for raw, want := range map[string]string{
 		"/orders/12?page=2&sort=a%2Fb&flag":                      "/orders/12?page=2&sort=a%2Fb&flag",
@@ -237,6 +262,15 @@ func TestDigestsDependOnValueAndKeyAlone(t *testing.T) {
 	if name != m.Value(root.Field("Owner"), []byte("Taro")) || name == m.Label("name", "Jiro") || name[7:] == m.Label("password", "Taro")[7:] {
 		t.Error("digests do not follow the value and its class")
 	}
+}
+
+func TestOneMaskerServesManyGoroutines(t *testing.T) {
+	call := masker(t, mask.Hide("ID")).Knowing(person)
+	var wg sync.WaitGroup
+	for range 8 {
+		wg.Go(func() { expect(t, call.Message("no stock for taro"), "no stock for <m>") })
+	}
+	wg.Wait()
 }
 
 func TestAHarmlessLabelCostsNoAllocation(t *testing.T) {

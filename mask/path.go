@@ -14,7 +14,7 @@ import (
 // Path renders p with its keys masked.
 func (m *Masker) Path(p compare.Path) string {
 	m = m.orDefault()
-	defer m.contain()
+	defer m.contain(nil)
 	return m.viewAt(nil).follow(p)
 }
 
@@ -82,7 +82,7 @@ func (v *view) name(name string, mayBeData bool) string {
 // words such as city or first_name stay.
 func (m *Masker) Pattern(pattern string) string {
 	m = m.orDefault()
-	defer m.contain()
+	defer m.contain(nil)
 	v := m.viewAt(nil)
 	var out strings.Builder
 	for rest := pattern; rest != ""; {
@@ -123,7 +123,7 @@ func firstStep(pattern string) (step compare.Step, spelt string) {
 // masked under the name before it. Rules know parameters as (url).name.
 func (m *Masker) URL(u *url.URL) string {
 	m = m.orDefault()
-	defer m.contain()
+	defer m.contain(nil)
 	if u == nil {
 		return ""
 	}
