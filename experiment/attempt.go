@@ -50,7 +50,7 @@ type attempt[In, Out any] struct {
 	call   *call[In, Out]
 	name   string
 	limits limits
-	ctx    candidateContext
+	ctx    *candidateContext // apart from the call, which is reused while user code may keep this
 	state  atomicState
 	took   atomic.Int64 // one more than the duration, so that zero means still running
 
@@ -84,10 +84,10 @@ func (a *attempt[In, Out]) proceed(obstacle error, l limits) {
 
 func (a *attempt[In, Out]) launch(l limits) {
 	a.limits = l
-	a.ctx.values, a.ctx.deadline = &a.call.detachedContext, a.call.start.Add(l.candidate)
+	a.ctx.deadline = a.call.start.Add(l.candidate)
 	a.state.Store(running)
 	a.call.holds.Add(1)
-	go a.run()
+	a.call.experiment.crew.start(a, a.call.start)
 }
 
 // run is the candidate's goroutine. What follows the candidate is deferred,
@@ -120,7 +120,7 @@ func (a *attempt[In, Out]) run() {
 // prepare makes a context and an input for one run as a candidate.
 func (a *attempt[In, Out]) prepare() (ctx context.Context, in In, err error) {
 	c := a.call
-	ctx, in = &a.ctx, c.original
+	ctx, in = a.ctx, c.original
 	if c.mode == copied {
 		if in, err = deep.Copy(in, &c.experiment.copying); err != nil {
 			return ctx, in, explainCopy(err)

@@ -27,7 +27,7 @@ const (
 // callState is the part of a sampled call that does not depend on its types.
 type callState struct {
 	Ticket
-	detachedContext
+	caller         context.Context
 	trial          Trial
 	sessions       []Session
 	waiter         *waiter
@@ -43,7 +43,7 @@ type callState struct {
 	lastSettled atomic.Int64
 }
 
-// A call is one sampled call. All its parts are allocated together.
+// A call is one sampled call.
 type call[In, Out any] struct {
 	callState
 	original    In // as it was before either side ran
@@ -72,17 +72,29 @@ func (s *side[In, Out]) invoke(ctx context.Context, in In) (Out, error) {
 
 func newCall[In, Out any](ctx context.Context, t *Ticket, mode inputMode) *call[In, Out] {
 	e := t.experiment
-	c := &call[In, Out]{}
-	c.Ticket, c.caller, c.owner = *t, ctx, e
+	c, ok := e.spareCalls.Get().(*call[In, Out])
+	if !ok {
+		c = new(call[In, Out])
+	}
+	c.Ticket, c.caller = *t, ctx
 	c.mode, c.background, c.candidateFirst = mode, e.background, e.order.putsCandidateFirst()
 	c.holds.Store(1)
 	if c.attempts = c.single[:]; t.slots > 1 {
 		c.attempts = make([]attempt[In, Out], t.slots)
 	}
 	for i := range c.attempts {
-		c.attempts[i].call = c
+		c.attempts[i].call, c.attempts[i].ctx = c, &candidateContext{values: detachedContext{ctx, e}}
 	}
 	return c
+}
+
+// recycle keeps the call for reuse if it took the plain course, after which no
+// goroutine or sandbox can still hold it.
+func (c *call[In, Out]) recycle() {
+	if e := c.experiment; c.tasks.Load() == 0 && c.single[0].state.Load() == settled && !c.candidateFirst && c.sessions == nil && c.trial == nil {
+		*c = call[In, Out]{}
+		e.spareCalls.Put(c)
+	}
 }
 
 // conduct is the whole life of a sampled call.
@@ -274,7 +286,8 @@ func (c *callState) releaseHold() {
 }
 
 func (c *callState) endTask() {
-	if c.tasks.Add(-1) == 0 && c.waiter != nil {
-		c.waiter.wake()
+	w := c.waiter // read first: the last task lets the call be recycled
+	if c.tasks.Add(-1) == 0 && w != nil {
+		w.wake()
 	}
 }

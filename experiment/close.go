@@ -35,6 +35,7 @@ func (e *Experiment) Close(ctx context.Context) error {
 		e.flush(ctx),
 		drain(ctx, &e.inFlight, "candidates still running"),
 	)
+	e.crew.dismiss()
 	if err := errors.Join(errs...); err != nil {
 		return fmt.Errorf("close experiment %q: %w", e.name, err)
 	}

@@ -79,7 +79,7 @@ func reachesTransaction(t reflect.Type) bool {
 // candidateContext ends at the budget. Many candidates never ask, so the real
 // deadline context, with its timer and allocations, is made on first use.
 type candidateContext struct {
-	values   *detachedContext
+	values   detachedContext
 	deadline time.Time
 	timed    atomic.Pointer[timedContext]
 	ended    atomic.Bool
@@ -112,7 +112,7 @@ func (c *candidateContext) real() *timedContext {
 	if timed := c.timed.Load(); timed != nil {
 		return timed
 	}
-	ctx, cancel := context.WithDeadline(c.values, c.deadline)
+	ctx, cancel := context.WithDeadline(&c.values, c.deadline)
 	if !c.timed.CompareAndSwap(nil, &timedContext{ctx, cancel}) {
 		cancel()
 	}

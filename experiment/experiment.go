@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -22,6 +23,7 @@ type Experiment struct {
 	name      string
 	epoch     time.Time // the origin of monotonic times kept as integers
 	disabled  bool
+	onlyGate  *sampler.Dial // the sampler, if it is a probability with none of the user's code before it
 	rules     compare.Rule
 	masker    *mask.Masker
 	outlets   []*outlet
@@ -31,9 +33,11 @@ type Experiment struct {
 	closed    atomic.Bool
 
 	counters
-	notices notices
-	pause   pause
-	waiters waiterPool
+	notices    notices
+	pause      pause
+	waiters    waiterPool
+	crew       crew
+	spareCalls sync.Pool
 
 	inFlight   atomic.Int64 // candidates holding a slot
 	undecided  atomic.Int64 // sampled calls still within their budget
@@ -59,7 +63,13 @@ func New(name string, opts ...Option) (*Experiment, error) {
 		return nil, fmt.Errorf("experiment %q: %w", name, err)
 	}
 
+	if !inFakeTime(e.epoch) {
+		e.crew.jobs = make(chan job)
+	}
 	e.disabled = disabledByEnv(e.name)
+	if e.key.typed == nil && e.condition.typed == nil && !e.disabled {
+		e.onlyGate, _ = e.sampler.(*sampler.Dial)
+	}
 	e.runHooks = bindHooks[any](&e.settings)
 	e.copying = deep.CopyOptions{MaxBytes: e.maxSize, Shared: e.shared.contains, AsData: e.rules.IsData}
 	e.snapshots = e.copying

@@ -22,6 +22,26 @@ type Ticket struct {
 	labels      map[string]string
 }
 
+// skipsCall is skipsByChance for a call with options.
+func (e *Experiment) skipsCall(opts []CallOption) bool {
+	if lastOption(opts, declineOption) == nil {
+		return e.skipsByChance()
+	}
+	e.skip(publisher.SkipCondition)
+	return true
+}
+
+// skipsByChance settles the commonest call, one that a plain probability turns
+// away, with none of the care that the user's code needs. After false, admit
+// must follow.
+func (e *Experiment) skipsByChance() bool {
+	if e.onlyGate == nil || e.closed.Load() || e.onlyGate.Sample(sampler.Call{}).Skip == sampler.Sampled {
+		return false
+	}
+	e.skip(publisher.SkipProbability)
+	return true
+}
+
 // admit fills in the ticket or counts one skip reason.
 func admit[In any](ctx context.Context, e *Experiment, h *hooks[In], in In, opts []CallOption, slots int, t *Ticket) bool {
 	var reason publisher.SkipReason
@@ -55,7 +75,7 @@ func choose[In any](ctx context.Context, e *Experiment, h *hooks[In], in In, opt
 		}
 	}()
 
-	if lastOption(opts, declineOption) != nil || h.condition != nil && !h.condition(ctx, in) {
+	if h.condition != nil && !h.condition(ctx, in) {
 		blame = returned
 		return publisher.SkipCondition, false
 	}
@@ -65,7 +85,10 @@ func choose[In any](ctx context.Context, e *Experiment, h *hooks[In], in In, opt
 		t.key = h.key(ctx, in)
 	}
 	blame = publisher.FaultSampler
-	decision := e.sampler.Sample(sampler.Call{Key: t.key})
+	var decision sampler.Decision
+	if e.onlyGate == nil {
+		decision = e.sampler.Sample(sampler.Call{Key: t.key})
+	}
 	if decision.Skip != sampler.Sampled {
 		blame = returned
 		return e.samplerRefusal(decision.Skip), false

@@ -33,28 +33,28 @@ type parcel struct {
 }
 
 // publish hands r to every publisher, and ends the attempt's task.
-func (c *callState) publish(r *publisher.Result, now time.Duration) {
+func (c *callState) publish(ctx *detachedContext, r *publisher.Result, now time.Duration) {
 	e := c.experiment
 	now += c.start.Sub(e.epoch)
 	for _, o := range e.outlets[1:] {
 		c.tasks.Add(1)
 		e.publishing.Add(1)
-		go c.deliverCopy(o, *r, now)
+		go c.deliverCopy(ctx, o, *r, now)
 	}
-	c.deliver(e.outlets[0], r, now)
+	c.deliver(ctx, e.outlets[0], r, now)
 }
 
-func (c *callState) deliverCopy(o *outlet, r publisher.Result, now time.Duration) {
-	c.deliver(o, &r, now)
+func (c *callState) deliverCopy(ctx *detachedContext, o *outlet, r publisher.Result, now time.Duration) {
+	c.deliver(ctx, o, &r, now)
 }
 
-func (c *callState) deliver(o *outlet, r *publisher.Result, now time.Duration) {
+func (c *callState) deliver(ctx *detachedContext, o *outlet, r *publisher.Result, now time.Duration) {
 	defer c.endTask()
 	defer c.experiment.publishing.Add(-1)
-	direct, dropped := o.enter(&c.detachedContext, r, now)
+	direct, dropped := o.enter(ctx, r, now)
 	if direct {
 		defer o.exit()
-		o.send(&c.detachedContext, r)
+		o.send(ctx, r)
 	} else if dropped {
 		c.experiment.dropped.Add(1)
 		c.experiment.notice(topicDropped, fmt.Sprintf("publisher %T is stalled, so results are dropped", o.publisher))

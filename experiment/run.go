@@ -26,6 +26,9 @@ func Run[T any](ctx context.Context, control, candidate func(context.Context) (T
 		reportNilExperiment()
 		return control(ctx)
 	}
+	if e.skipsCall(opts) {
+		return control(ctx)
+	}
 	input := describedInput(opts)
 	var ticket Ticket
 	if !admit(ctx, e, &e.runHooks, input, opts, 1, &ticket) {

@@ -62,6 +62,7 @@ func (c *call[In, Out]) supervise(obstacle error, now time.Duration) {
 	}
 	e.waiters.put(c.waiter)
 	c.finish(now - c.controlTook)
+	c.recycle()
 }
 
 func (c *call[In, Out]) runCandidatesAhead() {

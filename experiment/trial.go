@@ -33,7 +33,7 @@ func (e *Experiment) Admit(ctx context.Context, opts ...CallOption) (ticket Tick
 		reportNilExperiment()
 		return ticket, false
 	}
-	ok = admit(ctx, e, &e.runHooks, describedInput(opts), opts, 1, &ticket)
+	ok = !e.skipsCall(opts) && admit(ctx, e, &e.runHooks, describedInput(opts), opts, 1, &ticket)
 	return ticket, ok
 }
 

@@ -55,11 +55,10 @@ func WrapAll[In, Out any](e *Experiment, control func(context.Context, In) (Out,
 		}
 	}
 	return func(ctx context.Context, in In) (Out, error) {
-		var ticket Ticket
-		if !admit(ctx, e, &w.hooks, in, nil, len(w.names), &ticket) {
+		if e.skipsByChance() {
 			return control(ctx, in)
 		}
-		return w.conduct(ctx, &ticket, in)
+		return w.call(ctx, e, in)
 	}
 }
 
@@ -71,8 +70,12 @@ type wrapper[In, Out any] struct {
 	mode       inputMode
 }
 
-func (w *wrapper[In, Out]) conduct(ctx context.Context, ticket *Ticket, in In) (Out, error) {
-	c := newCall[In, Out](ctx, ticket, w.mode)
+func (w *wrapper[In, Out]) call(ctx context.Context, e *Experiment, in In) (Out, error) {
+	var ticket Ticket
+	if !admit(ctx, e, &w.hooks, in, nil, len(w.names), &ticket) {
+		return w.control(ctx, in)
+	}
+	c := newCall[In, Out](ctx, &ticket, w.mode)
 	c.control.function = w.control
 	for i := range c.attempts {
 		c.attempts[i].name, c.attempts[i].function = w.names[i], w.candidates[i]
