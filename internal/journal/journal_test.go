@@ -1,0 +1,124 @@
+package journal
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"slices"
+	"testing"
+
+	"github.com/penguin/penguin/compare"
+)
+
+type storedJSON []byte
+
+func (s storedJSON) Decode(into any) error { return json.Unmarshal(s, into) }
+
+type line struct {
+	SKU   string
+	Count int
+}
+
+// stored records a read and a write, and passes them through JSON.
+func stored(t *testing.T) []Saved {
+	_, j := Record(t.Context(), DefaultMaxSize)
+	Finish(j.Begin("stock", Read, "a"), line{"a", 20}, nil)
+	Finish(j.Begin("take", Write, line{"a", 3}), 17, io.EOF)
+	Finish(j.Begin("commit", Write, nil), true, nil)
+	calls := j.Save()
+	for i := range calls {
+		for _, v := range []*any{&calls[i].Args, &calls[i].Result} {
+			if *v != nil {
+				data, _ := json.Marshal(*v)
+				*v = storedJSON(data)
+			}
+		}
+	}
+	return calls
+}
+
+func differences(t *testing.T, j *Journal) (found []string) {
+	c := compare.Begin(compare.Rule{})
+	if err := j.Compare(&c, Order{}); err != nil {
+		t.Fatal(err)
+	}
+	for _, d := range c.Diff().Differences {
+		found = append(found, string(d.Kind)+" "+d.Path.String())
+	}
+	return found
+}
+
+func TestReplayAnswersFromStorage(t *testing.T) {
+	ctx, j := Replay(t.Context(), stored(t), DefaultMaxSize)
+	if From(ctx) != j || !j.IsCandidate() || !j.Offline() {
+		t.Fatal("a replay must run as an offline candidate")
+	}
+	if got, ok, err := Answer[line](j.Begin("stock", Read, "a")); got != (line{"a", 20}) || !ok || err != nil {
+		t.Errorf("the read got %v, %v, %v", got, ok, err)
+	}
+	if got, ok, err := Answer[int](j.Begin("take", Write, line{"a", 3})); got != 17 || !ok || !errors.Is(err, io.EOF) {
+		t.Errorf("the write got %v, %v, %v", got, ok, err)
+	}
+	j.Begin("commit", Write, nil)
+	if got := differences(t, j); got != nil {
+		t.Error(got)
+	}
+}
+
+func TestReplayComparesCallsAndRefusesUnrecordedReads(t *testing.T) {
+	_, j := Replay(t.Context(), stored(t), DefaultMaxSize)
+	if err := j.GoThrough(j.Begin("price", Read, "a"), "price", true); !errors.Is(err, ErrCannotReplay) || !slices.Equal(j.Unanswered(), []string{"price"}) {
+		t.Errorf("got %v and %q", err, j.Unanswered())
+	}
+	j.Begin("take", Write, line{"a", 4})
+	want := []string{"value (calls).take[1].Count", "missing (calls).stock[0]", "missing (calls).commit[2]", "extra (calls).price[0]"}
+	if got := differences(t, j); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestReplayRefusesADamagedParent(t *testing.T) {
+	if _, j := Replay(t.Context(), []Saved{{Op: "a", Parent: 1}}, DefaultMaxSize); j.Spoiled() == "" {
+		t.Error("a call was accepted as its own parent")
+	}
+}
+
+func TestRecordingInsideACandidateDoesNotLetItWrite(t *testing.T) {
+	ctx, _ := Replay(t.Context(), nil, DefaultMaxSize)
+	if ctx, j := Record(ctx, DefaultMaxSize); !From(ctx).IsCandidate() || j.Spoiled() == "" {
+		t.Error("the candidate became a control")
+	}
+}
+
+func TestAFullInnerRecordDoesNotEndTheOuter(t *testing.T) {
+	ctx, outer := Record(t.Context(), DefaultMaxSize)
+	_, inner := Record(ctx, 2*entrySize)
+	for i := range 5 {
+		Finish(inner.Begin("get", Read, i), i, nil)
+	}
+	if calls := outer.Save(); inner.Spoiled() == "" || outer.Spoiled() != "" || len(calls) != 5 || calls[4].Result != 4 {
+		t.Errorf("inner %q, outer %q with %v", inner.Spoiled(), outer.Spoiled(), calls)
+	}
+}
+
+func TestAttachmentsWorkInEitherOrder(t *testing.T) {
+	type key int
+	_, control := Record(t.Context(), DefaultMaxSize)
+	ctx, _ := control.Follow(Attach(context.Background(), key(1), "before"))
+	if j := From(Attach(ctx, key(2), "after")); j.Attached(key(1)) != "before" || j.Attached(key(2)) != "after" {
+		t.Error("an attachment was lost")
+	}
+}
+
+func TestANumberSpelledOnTheStackReadsBack(t *testing.T) {
+	for want := range uint(70) {
+		spell(99, func() {
+			spell(want, func() {
+				if got, ok := func() (uint, bool) { return spelled() }(); got != want || !ok {
+					t.Errorf("got %d, %v, want %d", got, ok, want)
+				}
+			})
+		})
+	}
+}
