@@ -47,7 +47,7 @@ func AddValues[T any](c *Comparison, at Path, control, candidate *T) {
 		return
 	}
 	set := c.rules.rules()
-	meter := deep.Meter{Left: set.maxSize - c.spent, Concurrent: set.concurrent}
+	meter := c.meter(at)
 	switch {
 	case deep.Equal(control, candidate, &meter):
 		c.spent = set.maxSize - meter.Left
@@ -72,6 +72,12 @@ func (c *Comparison) addValues(at Path, a, b reflect.Value) {
 			w.obstruct(tooLarge(w.plan.set), false)
 		}
 	})
+}
+
+func (c *Comparison) meter(at Path) deep.Meter {
+	set := c.rules.rules()
+	onCopies := at.inPart("input") || at.inPart("calls")
+	return deep.Meter{Left: set.maxSize - c.spent, Concurrent: set.concurrent && !onCopies}
 }
 
 func tooLarge(set *ruleSet) string {
@@ -150,7 +156,7 @@ func (c *Comparison) at(path Path, do func(*walker, *state)) {
 	if w == nil {
 		w = &walker{plan: newPlan(set)}
 	}
-	w.meter = deep.Meter{Left: set.maxSize - c.spent, Concurrent: set.concurrent}
+	w.meter = c.meter(path)
 	w.gathered, w.classify, w.start = c.gathered, c.classify, append(w.start, path...)
 	returned := w.guard("the comparison", func() {
 		s := w.plan.root

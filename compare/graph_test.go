@@ -110,6 +110,18 @@ func TestCyclesEnd(t *testing.T) {
 	}.run(t)
 }
 
+func TestSharedPartsDoNotTakeExponentialTime(t *testing.T) {
+	var a, b any = 1, 2
+	for range 24 {
+		a, b = []any{a, a}, []any{b, b}
+	}
+	for _, rule := range []compare.Rule{{}, compare.Unordered()} {
+		if d := compare.Values(a, b, rule); d.Total == 0 {
+			t.Errorf("%v: %v", rule, d)
+		}
+	}
+}
+
 func TestARuleAtOnePathDoesNotExcuseWhatAnotherShares(t *testing.T) {
 	type pair struct{ A, B *link }
 	x, y := &link{Value: 1}, &link{Value: 2}

@@ -49,12 +49,18 @@ func (w *walker) plainHash(v reflect.Value) uint64 {
 	if !v.IsValid() || w.stopped() {
 		return 0
 	}
-	left := w.meter.Left
-	hash := deep.Hash(v, &w.meter)
-	if w.meter.Left >= 0 {
-		w.meter.Left = left
+	meter := deep.Meter{Left: w.meter.Left, Concurrent: w.plan.set.concurrent}
+	hash := deep.Hash(v, &meter)
+	if meter.Left < 0 {
+		w.meter.Left = meter.Left
 	}
 	return hash
+}
+
+// offLimits reports whether n's values must not be read to hash them. Even
+// private copies may share a guarded object with the rest of the program.
+func (w *walker) offLimits(n *node) bool {
+	return (n.class == deep.Live || n.class == deep.Guarded && w.plan.set.concurrent) && n.rules[readsAsData] == nil
 }
 
 func (h *hasher) leaveOut(near float64) uint64 {
@@ -87,10 +93,8 @@ func (h *hasher) hash(n *node, v reflect.Value, depth int) uint64 {
 		return h.leaveOut(float64(h.plainHash(v)))
 	case n.class == deep.Time && (n.rules[toleratesTime] != nil || n.rules[ignoresZone] != nil):
 		return h.time(n, timeOf(v).UnixMicro())
-	case n.class == deep.Live || n.class == deep.Guarded:
-		if n.rules[readsAsData] == nil {
-			return 0
-		}
+	case h.offLimits(n):
+		return 0
 	case isOpaque(n.class):
 		return h.plainHash(v)
 	}
@@ -182,13 +186,13 @@ func (w *walker) features(n *node, v reflect.Value, into []uint64) []uint64 {
 		if v = concrete(v); n.kind == reflect.Interface && v.IsValid() {
 			n = n.state.node(v.Type())
 		}
-		if n.kind != reflect.Pointer || n.class != deep.Plain || v.IsNil() {
+		if n.kind != reflect.Pointer || w.offLimits(n) || isOpaque(n.class) || v.IsNil() {
 			break
 		}
 		n, v = n.elem(), v.Elem()
 	}
 	switch {
-	case n.ignored != nil || n.class != deep.Plain && n.class != deep.Proto:
+	case n.ignored != nil || w.offLimits(n) || isOpaque(n.class):
 	case n.kind == reflect.Struct:
 		for i := range n.fields {
 			if field := n.field(i); field.ignored == nil {

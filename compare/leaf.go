@@ -22,7 +22,7 @@ var (
 
 func (w *walker) normalize(n *node, a, b reflect.Value) {
 	// Where the fast path was not tried, the two may yet be equal.
-	if !w.shortcuts(n) && equalValues(a, b, &w.meter) {
+	if !w.shortcuts(n) && deep.EqualValues(a, b, &w.meter) {
 		return
 	}
 	for _, c := range n.rules[normalizes] {
@@ -62,7 +62,7 @@ func (w *walker) askRule(n *node, a, b reflect.Value) bool {
 	}
 	var equal bool
 	switch {
-	case !w.shortcuts(n) && equalValues(a, b, &w.meter):
+	case !w.shortcuts(n) && deep.EqualValues(a, b, &w.meter):
 	case !w.guard(c.text, func() { equal = c.equal(a, b) }):
 	case equal:
 		w.hit(c)
@@ -100,6 +100,8 @@ func (w *walker) special(n *node, a, b reflect.Value) bool {
 func (w *walker) live(n *node, a, b reflect.Value) bool {
 	switch {
 	case deep.Same(a, b):
+	case n.class == deep.Guarded && !w.meter.Concurrent:
+		return false
 	case w.allows(n, readsAsData):
 		return false
 	case n.kind != reflect.Struct && a.IsZero() != b.IsZero():

@@ -26,7 +26,7 @@ const (
 // Step is one step of a Path.
 type Step struct {
 	Kind  StepKind
-	Name  string // of a field, part or header; in a keyed list, of the field that holds the key
+	Name  string // of a field, part or header
 	Tag   reflect.StructTag
 	Index int
 	Key   any // also set, to the name, for a JSON member
@@ -55,6 +55,10 @@ func (p Path) Key(k any) Path {
 		s.Name, s.header = name, true
 	}
 	return p.with(s)
+}
+
+func (p Path) inPart(name string) bool {
+	return len(p) > 0 && p[0].Kind == PartStep && p[0].Name == name
 }
 
 func (p Path) with(s Step) Path { return append(slices.Clip(p), s) }

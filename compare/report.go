@@ -82,7 +82,9 @@ func (w *walker) differ(n *node, d Difference, a, b reflect.Value) {
 	bug := w.bug(d)
 	s.Fingerprint = bug.fingerprint
 	if s.Cause.Name == "" {
-		s.Cause = d.Kind.cause()
+		if s.Cause = d.Kind.cause(); w.start.inPart("calls") {
+			s.Cause = CallsCause
+		}
 		s.Cause.Reason, s.Cause.Expires = d.Cause.Reason, d.Cause.Expires
 	}
 	if d.Kind != Panicked && w.firstSelecting(n.rules[ignores], &s) != nil {

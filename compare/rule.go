@@ -216,7 +216,8 @@ func MaxSize(bytes int64) Rule {
 
 // Concurrent says that other goroutines may be running, so that a pointer to
 // a struct that holds a lock is not followed unless declared with [AsData].
-// Experiments set it.
+// Experiments set it. It does not apply in (input) and (calls), which are
+// compared on copies.
 func Concurrent() Rule {
 	return declare(&declaration{effect: configures, concurrent: true}, "Concurrent", nil)
 }

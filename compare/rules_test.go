@@ -83,6 +83,29 @@ func TestRulesRelaxWhatTheySelectAndNoMore(t *testing.T) {
 	}.run(t)
 }
 
+func TestUnorderedPairsManyValuesThatCannotBeHashed(t *testing.T) {
+	var amounts []decimal.Decimal
+	var opaque []slow
+	for i := range 2000 {
+		amounts, opaque = append(amounts, decimal.New(int64(i), 0)), append(opaque, slow{i})
+	}
+	cases{
+		"decimals": {Values(amounts, reversed(amounts), Unordered()), ""},
+		"gives up": {Values(opaque, reversed(opaque), Unordered()), "?"},
+	}.run(t)
+}
+
+type slow struct{ n int }
+
+func (s slow) Equal(o slow) bool { return s == o }
+func (slow) String() string      { return "slow" }
+
+func reversed[T any](list []T) []T {
+	list = slices.Clone(list)
+	slices.Reverse(list)
+	return list
+}
+
 func TestNormalizeCannotChangeTheValues(t *testing.T) {
 	a, b := []int{2, 1}, []int{1, 2}
 	d := Values(a, b, Normalize(func(s []int) []int { slices.Sort(s); return s }))
@@ -203,6 +226,38 @@ func TestPhantomsAcceptOnlyWhatTheyName(t *testing.T) {
 	} {
 		if c.diff.Equal() || c.diff.Phantom() != c.want {
 			t.Errorf("%s: %v", name, c.diff)
+		}
+	}
+}
+
+func TestInputsAndCallsAreReadThoughTheyHoldLocks(t *testing.T) {
+	c := Begin(Concurrent())
+	a, b := &guarded{N: 1}, &guarded{N: 2}
+	AddValues(&c, Part("calls"), &a, &b)
+	AddValues(&c, Part("input"), &a, &b)
+	AddValues(&c, nil, &a, &b)
+	if d := c.Diff(); summary(d) != "value (calls).N; value (input).N; ?" || d.Cause() != CallsCause {
+		t.Error(d)
+	}
+}
+
+func TestAKeyFromASensitiveFieldIsTaggedForTheMasker(t *testing.T) {
+	type user struct{ Email, Code string }
+	for field, want := range map[string]string{"Email": "mask", "Code": ""} {
+		d := Values([]user{{"a", "b"}}, nil, KeyedBy(field))
+		if got := d.Differences[0].Path[0].Tag.Get("penguin"); got != want {
+			t.Errorf("%s: tagged %q", field, got)
+		}
+	}
+}
+
+func TestASizeLimitInventsNoDifference(t *testing.T) {
+	build := func(id int) order {
+		return order{Lines: []line{{ID: id, SKU: "a", Due: epoch}}, Stock: map[string]int{"a": 1}, Extra: make([]byte, 200)}
+	}
+	for limit := range int64(2000) {
+		if d := Values(build(1), build(2), Ignore(At("**.ID")), MaxSize(limit+1)); d.Total > 0 || limit < 200 && d.Equal() || limit > 1500 && !d.Equal() {
+			t.Fatalf("limit %d: %v", limit+1, d)
 		}
 	}
 }

@@ -28,8 +28,7 @@ type frame struct {
 	in    *node // the collection
 	role  keyRole
 
-	keyField string // in a keyed list
-	keyTag   reflect.StructTag
+	keyTag reflect.StructTag // in a keyed list
 
 	depth int
 	shape *shape
@@ -87,7 +86,7 @@ func (f *frame) toStep() Step {
 	if !f.key.IsValid() {
 		return Step{Kind: IndexStep, Index: f.index, owner: f.in.owner}
 	}
-	s := Step{Kind: KeyStep, Name: f.keyField, Tag: f.keyTag, owner: f.in.owner}
+	s := Step{Kind: KeyStep, Tag: f.keyTag, owner: f.in.owner}
 	if key := concrete(f.key); key.Kind() == reflect.String {
 		if name := key.String(); f.role == memberKey && isMember(name) {
 			s.Kind, s.Name = FieldStep, name

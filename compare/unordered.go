@@ -2,16 +2,22 @@ package compare
 
 import (
 	"cmp"
+	"hash/crc32"
 	"reflect"
 	"slices"
 
 	"github.com/penguin/penguin/internal/align"
 	"github.com/penguin/penguin/internal/deep"
+	"github.com/penguin/penguin/internal/render"
+	"github.com/penguin/penguin/internal/sensitive"
 )
 
 // maxEffort bounds the trials that one comparison spends on elements that
 // neither hashing nor sorting could pair.
-const maxEffort = 1 << 20
+const maxEffort = 1 << 18
+
+// orderedEffort is the same for each element of an ordered list.
+const orderedEffort = 16
 
 func (w *walker) unordered(n *node, a, b reflect.Value) {
 	if !w.affords(a.Len() + b.Len()) {
@@ -31,10 +37,13 @@ func (w *walker) keyed(rule *clause, n *node, a, b reflect.Value) {
 		return
 	}
 	p := newPairing(n, a, b, 0, a.Len(), b.Len())
+	var field reflect.StructField
 	if elem := pointee(n.t.Elem()); elem.Kind() == reflect.Struct {
-		p.keyField, _ = elem.FieldByName(rule.keyField)
+		field, _ = elem.FieldByName(rule.keyField)
 	}
-	p.keyField.Name = rule.keyField
+	if sensitive.Field(rule.keyField, field.Tag) != sensitive.Harmless {
+		p.keyTag = `penguin:"mask"` // the key stands in paths, away from its field's name
+	}
 	var x, y []digest
 	if !w.guard(rule.text, func() {
 		p.keysA, x = w.keysOf(rule, n, a)
@@ -158,6 +167,10 @@ func (w *walker) pairGroup(p *pairing, is, js []int, x, y []digest) (restA, rest
 		w.pop()
 		return same
 	}
+	if len(is) > orderedEffort && p.n.elem().sortsByText {
+		sortByText(p.a, p.from, is, x)
+		sortByText(p.b, p.from, js, y)
+	}
 	slices.SortStableFunc(is, func(i, j int) int { return cmp.Compare(x[i].near, x[j].near) })
 	slices.SortStableFunc(js, func(i, j int) int { return cmp.Compare(y[i].near, y[j].near) })
 	for s, t := 0, 0; s < len(is) && t < len(js); {
@@ -176,17 +189,21 @@ func (w *walker) pairGroup(p *pairing, is, js []int, x, y []digest) (restA, rest
 	}
 	// For bare numbers the sweep is the best there is. Otherwise a tolerance
 	// may have given an element the only partner that another could have had.
-	hits, finished := len(w.hits), true
-	if elem := p.n.elem(); elem.kind != reflect.Float64 || elem.rules[decidesEquality] != nil {
-		finished = p.Augment(is, js, func(i, j int) (same, more bool) {
-			w.effort++
-			return equal(i, j), w.effort < maxEffort && !w.stopped()
+	hits, decided := len(w.hits), true
+	ordered, effort, limit := p.n.rules[unorders] == nil && p.keysA == nil, &w.effort, maxEffort
+	if ordered { // only the wording is at stake
+		effort, limit = new(int), orderedEffort*len(is)
+	}
+	if elem := p.n.elem(); elem.kind != reflect.Float64 && elem.kind != reflect.Float32 || elem.rules[decidesEquality] != nil {
+		decided = p.Augment(is, js, func(i, j int) (same, more bool) {
+			*effort++
+			return equal(i, j), *effort < limit && !w.stopped()
 		})
 		w.hits = w.hits[:hits]
 	}
 	restA = slices.DeleteFunc(is, func(i int) bool { return p.A[i] != align.None })
 	restB = slices.DeleteFunc(js, func(j int) bool { return p.B[j] != align.None })
-	if finished || p.n.rules[unorders] == nil && p.keysA == nil {
+	if decided || ordered {
 		return restA, restB
 	}
 	w.obstruct("too many elements of this list look alike to pair them: add compare.KeyedBy with a field that tells them apart", false)
@@ -194,4 +211,14 @@ func (w *walker) pairGroup(p *pairing, is, js []int, x, y []digest) (restA, rest
 		p.settled[restA[k]] = true
 	}
 	return restA, restB
+}
+
+// sortByText gives elements that cannot be hashed, such as decimals, something
+// to be sorted by: those that are equal mostly print alike.
+func sortByText(list reflect.Value, from int, positions []int, digests []digest) {
+	for _, i := range positions {
+		if digests[i].near == 0 {
+			digests[i].near = float64(crc32.ChecksumIEEE([]byte(render.Value(raw(list.Index(from + i))))))
+		}
+	}
 }

@@ -72,18 +72,10 @@ func (c *clause) check(t reflect.Type, at Path) error {
 
 // suits reports whether the rule could do anything at a value of type t.
 func (c *clause) suits(t reflect.Type) bool {
-	switch c.effect {
-	case unorders, keys:
-		t = pointee(t)
-		return t.Kind() == reflect.Interface || isList(t) && (c.effect == unorders || c.canKey(t.Elem()))
-	case toleratesFloats:
-		return holds(t, func(t reflect.Type) bool { return t.Kind() == reflect.Float32 || t.Kind() == reflect.Float64 })
-	case toleratesTime, ignoresZone:
-		return holds(t, func(t reflect.Type) bool { return deep.ClassOf(t) == deep.Time || t.Kind() == reflect.String })
-	case normalizes, decidesEquality:
-		return holds(t, func(t reflect.Type) bool { return isA(t, c.subject) })
+	if c.effect == unorders || c.effect == keys {
+		return pointee(t).Kind() == reflect.Interface || c.concerns(pointee(t))
 	}
-	return true
+	return holds(t, c.concerns)
 }
 
 // holds reports whether a value of type t may be or contain one that want accepts.

@@ -36,10 +36,11 @@ type walker struct {
 	visits  int
 	keep    []reflect.Value // normalised copies, whose addresses must not be used again
 
-	trials int     // in a trial, nothing is reported
-	failed bool    // the trial has met a difference
-	undo   []visit // what trials have added to visited
-	effort int     // spent on searching for partners
+	trials  int     // in a trial, nothing is reported
+	failed  bool    // the trial has met a difference
+	undo    []visit // what trials have added to visited
+	unequal map[visit]bool
+	effort  int // spent on searching for partners
 }
 
 type task struct {
@@ -53,6 +54,14 @@ type visit struct {
 	a, b       uintptr
 	lenA, lenB int
 	n          *node // the same pair under other rules is another visit
+}
+
+func visitOf(n *node, a, b reflect.Value) visit {
+	v := visit{a: a.Pointer(), b: b.Pointer(), n: n}
+	if n.kind == reflect.Slice {
+		v.lenA, v.lenB = a.Len(), b.Len()
+	}
+	return v
 }
 
 func (w *walker) stopped() bool { return w.failed || w.meter.Left < 0 }
@@ -81,17 +90,10 @@ func (w *walker) walk(n *node, a, b reflect.Value) {
 // peek looks into an ignored value just far enough to count a hit.
 func (w *walker) peek(n *node, a, b reflect.Value) {
 	left := w.meter.Left
-	if w.meter.Left = ignoredPeekMax; !equalValues(a, b, &w.meter) {
+	if w.meter.Left = ignoredPeekMax; !deep.EqualValues(a, b, &w.meter) {
 		w.hit(n.ignored)
 	}
 	w.meter.Left = left
-}
-
-func equalValues(a, b reflect.Value, m *deep.Meter) bool {
-	if !a.IsValid() || !b.IsValid() {
-		return a.IsValid() == b.IsValid()
-	}
-	return a.Type() == b.Type() && deep.EqualValues(a, b, m)
 }
 
 // shortcuts reports whether the fast path may be tried on n's values.
@@ -104,10 +106,11 @@ func (w *walker) plainlyEqual(n *node, a, b reflect.Value) bool {
 		return false
 	}
 	left := w.meter.Left
-	if equalValues(a, b, &w.meter) {
+	if deep.EqualValues(a, b, &w.meter) {
 		return true
 	}
-	if w.meter.Left >= 0 || n.relaxed && w.plan.set.ignores && n.kind != reflect.String {
+	// What is too large as a whole may have an ignored part.
+	if w.meter.Left >= 0 || n.relaxed && w.plan.set.ignores && n.hasParts() {
 		w.meter.Left = left // it is charged as it is walked
 	}
 	return w.stopped()
@@ -119,11 +122,12 @@ func (w *walker) open(n *node, a, b reflect.Value) {
 		w.descend(n, a, b)
 		return
 	}
-	v := visit{a: a.Pointer(), b: b.Pointer(), n: n}
-	if n.kind == reflect.Slice {
-		v.lenA, v.lenB = a.Len(), b.Len()
+	v := visitOf(n, a, b)
+	if w.trials > 0 && w.unequal[v] {
+		w.failed = true
+		return
 	}
-	if _, seen := w.visited[v]; seen {
+	if _, seen := w.visited[v]; seen || v.a == v.b && v.lenA == v.lenB {
 		return
 	}
 	if w.visited == nil {
@@ -138,9 +142,19 @@ func (w *walker) open(n *node, a, b reflect.Value) {
 		w.queue = append(w.queue, task{n, a, b, w.here(), w.inGraph})
 		return
 	}
-	w.descend(n, a, b)
+	w.visit(v, a, b)
 	if !inGraph && w.visits < maxRevisits {
 		delete(w.visited, v)
+	}
+}
+
+// visit remembers a failed trial, or trials inside trials would take exponential time.
+func (w *walker) visit(v visit, a, b reflect.Value) {
+	if w.descend(v.n, a, b); w.failed && w.trials > 1 {
+		if w.unequal == nil {
+			w.unequal = map[visit]bool{}
+		}
+		w.unequal[v] = true
 	}
 }
 
@@ -185,7 +199,7 @@ func (w *walker) drain() {
 		w.queue = w.queue[1:]
 		w.nesting, w.inGraph, w.breadth = 0, t.inGraph, true
 		w.resume(t.at)
-		w.descend(t.n, t.a, t.b)
+		w.visit(visitOf(t.n, t.a, t.b), t.a, t.b)
 		w.pop()
 	}
 	w.queue, w.nesting, w.inGraph, w.breadth = nil, nesting, inGraph, breadth
@@ -215,38 +229,6 @@ func (w *walker) try(n *node, a, b reflect.Value) bool {
 	}
 	w.queue, w.failed = queue, false
 	return equal
-}
-
-// dynamic compares what two interfaces hold.
-func (w *walker) dynamic(n *node, a, b reflect.Value) {
-	isError := func(v reflect.Value) bool {
-		return !v.IsValid() || v.Type().NumMethod() > 0 && v.Type().Implements(errorType)
-	}
-	switch {
-	case !a.IsValid() && !b.IsValid():
-	case a.IsValid() && b.IsValid() && a.Type() == b.Type() && !isError(a):
-		w.walk(n.state.node(a.Type()), a, b)
-	case w.ignoresBoth(n, a, b):
-	case isError(a) && isError(b):
-		w.errors(n, as[error](a), as[error](b))
-	case (!a.IsValid() && isEmpty(b) || !b.IsValid() && isEmpty(a)) && w.allows(n, equatesEmpty):
-	default:
-		w.differ(n, Difference{Kind: Changed, Class: typeName(a) + " → " + typeName(b)}, a, b)
-	}
-}
-
-// ignoresBoth reports whether each side is nil or of an ignored type.
-func (w *walker) ignoresBoth(n *node, a, b reflect.Value) bool {
-	var by *clause
-	for _, v := range [...]reflect.Value{a, b} {
-		if v.IsValid() {
-			if by = n.state.node(v.Type()).ignored; by == nil {
-				return false
-			}
-		}
-	}
-	w.hit(by)
-	return true
 }
 
 func (w *walker) collection(n *node, a, b reflect.Value) {
@@ -283,42 +265,3 @@ func (w *walker) allows(n *node, e effect) bool {
 }
 
 func (w *walker) hit(c *clause) { w.hits = append(w.hits, c.declaration) }
-
-func concrete(v reflect.Value) reflect.Value {
-	if v.Kind() == reflect.Interface {
-		return v.Elem()
-	}
-	return v
-}
-
-func raw(v reflect.Value) any {
-	if !v.IsValid() {
-		return nil
-	}
-	return v.Interface()
-}
-
-func isEmpty(v reflect.Value) bool {
-	return (v.Kind() == reflect.Slice || v.Kind() == reflect.Map) && v.Len() == 0
-}
-
-func isNil(v reflect.Value) bool {
-	v = concrete(v)
-	return !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil()
-}
-
-func typeName(v reflect.Value) string {
-	switch {
-	case !v.IsValid():
-		return "nil"
-	case v.Type() == numberType:
-		return "number"
-	case v.Type() == objectType:
-		return "object"
-	case v.Type() == arrayType:
-		return "array"
-	case v.Kind() == reflect.Struct && v.Type().Name() == "":
-		return "struct"
-	}
-	return v.Type().String()
-}

@@ -85,11 +85,12 @@ func commonest(votes []int) int {
 
 // Augment makes as many pairs between is and js as equal allows, changing
 // partners where that frees one for another. It returns false if equal called
-// a halt first.
+// a halt before it was known whether all can be paired.
 func (p Pairs) Augment(is, js []int, equal func(i, j int) (same, more bool)) bool {
 	free := slices.DeleteFunc(slices.Clone(js), func(j int) bool { return p.B[j] != None })
 	// What a search reached in vain is of no use to the next, until a pair is made.
 	reachedFrom := map[int]int{}
+	hopeless := len(is) != len(js)
 	for _, start := range is {
 		if p.A[start] != None {
 			continue
@@ -107,7 +108,7 @@ func (p Pairs) Augment(is, js []int, equal func(i, j int) (same, more bool)) boo
 				}
 				same, more := equal(queue[0], j)
 				if !more {
-					return false
+					return hopeless
 				}
 				if !same {
 					continue
@@ -125,6 +126,7 @@ func (p Pairs) Augment(is, js []int, equal func(i, j int) (same, more bool)) boo
 				break
 			}
 		}
+		hopeless = hopeless || p.A[start] == None
 	}
 	return true
 }
