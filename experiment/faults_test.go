@@ -39,7 +39,7 @@ func TestNothingThatACandidateDoesReachesTheCaller(t *testing.T) {
 		"differs":     {offByOne, publisher.Mismatch, "🐧"},
 		"fails":       {func(context.Context, int) (stock, error) { return stock{"SKU-1": 7}, errOld }, publisher.Mismatch, "🦉"},
 		"panics":      {explode, publisher.Panic, "💥"},
-		"panics nil":  {func(context.Context, int) (stock, error) { panic(nil) }, publisher.Panic, "💥"}, //nolint:govet // on purpose
+		"panics nil":  {func(context.Context, int) (stock, error) { panic(nil) }, publisher.Panic, "💥"},
 		"Goexit":      {func(context.Context, int) (stock, error) { runtime.Goexit(); return nil, nil }, publisher.Panic, "💥"},
 		"is nil":      {nil, publisher.Panic, "💥"},
 		"hangs":       {taking(time.Second, legacy), publisher.OverBudget, "🐢"},

@@ -73,7 +73,7 @@ func (a *attempt[In, Out]) publish(r *publisher.Result, now time.Duration) {
 	if c.unsettled.Add(-1) == 0 {
 		c.endSandboxes()
 	}
-	c.callState.publish(&a.ctx.values, r, now)
+	c.publish(&a.ctx.values, r, now)
 }
 
 // describeTrial takes and returns a value so that results stay off the heap elsewhere.
