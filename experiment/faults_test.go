@@ -330,3 +330,15 @@ func TestOneExperimentServesRealAndFakeTime(t *testing.T) {
 	}
 	wantEqual(t, "matches", e.Stats().Outcomes[publisher.Match], 6)
 }
+
+func TestACandidateThatGivesUpIsOneDifferenceUnlessItsErrorIsIgnored(t *testing.T) {
+	eachForm(t, func(t *testing.T, f form) {
+		for want, rule := range map[compare.Cause]compare.Rule{compare.ErrorCause: {}, compare.PresenceCause: compare.Ignore(compare.At("(error)"))} {
+			r := f.rig(t, experiment.WithRules(rule))
+			r.call(t.Context(), legacy, func(context.Context, int) (stock, error) { return nil, errOld })
+			result := r.only(publisher.Mismatch)
+			wantEqual(t, "cause", result.Cause, want)
+			wantEqual(t, "differences", result.Total, 1)
+		}
+	})
+}

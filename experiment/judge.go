@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/penguin/penguin/compare"
@@ -106,10 +107,24 @@ func (a *attempt[In, Out]) diff(x *execution[In, Out]) compare.Diff {
 
 func (s *side[In, Out]) compareWith(other *side[In, Out], c *compare.Comparison, inputs bool) {
 	c.AddErrors(s.err, other.err)
+	if (s.gaveUp() && other.err == nil || other.gaveUp() && s.err == nil) && hasErrorPenguin(c.Diff()) {
+		return // the rest follows from that, and would be counted with other bugs' fingerprints
+	}
 	compare.AddValues(c, nil, &s.out, &other.out)
 	if inputs {
 		compare.AddValues(c, inputPart, &s.in, &other.in)
 	}
+}
+
+// gaveUp reports whether the side returned an error and nothing else.
+func (s *side[In, Out]) gaveUp() bool {
+	return s.err != nil && reflect.ValueOf(&s.out).Elem().IsZero()
+}
+
+func hasErrorPenguin(d compare.Diff) bool {
+	return slices.ContainsFunc(d.Findings, func(f compare.Finding) bool {
+		return f.Kind == compare.ErrorDiffers && !f.Cause.Phantom()
+	})
 }
 
 func (a *attempt[In, Out]) phantomOf(x *execution[In, Out], d compare.Difference) (compare.Cause, bool) {

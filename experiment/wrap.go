@@ -3,7 +3,6 @@ package experiment
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -39,7 +38,7 @@ func WrapAll[In, Out any](e *Experiment, control func(context.Context, In) (Out,
 		return control
 	}
 	if err := errors.Join(compare.Validate[Out](e.rules, nil), compare.Validate[In](e.rules, inputPart)); err != nil {
-		e.fault(publisher.FaultSetup, fmt.Errorf("a rule does not fit the wrapped function: %w", err))
+		e.fault(publisher.FaultSetup, ownError("a rule does not fit the wrapped function: "+err.Error()))
 	}
 	w := &wrapper[In, Out]{control: control, hooks: bindHooks[In](&e.settings), mode: copied}
 	if deep.Immutable(reflect.TypeFor[In]()) {
