@@ -54,6 +54,7 @@ func TestPatternsKeepNamesAndDropIDs(t *testing.T) {
 	}
 	for want, d := range map[string]compare.Diff{
 		"[*]":            compare.Values(map[string]int{"acme": 1, "globex": 1}, map[string]int{"acme": 2, "globex": 2}),
+		"users[*]":       compare.Values(tree(t, `{"users":{"first":1,"second":1}}`), tree(t, `{"users":{"first":2,"second":2}}`)),
 		"by_tenant[*]":   compare.Values(tree(t, `{"by_tenant":{"acme":1,"globex":1}}`), tree(t, `{"by_tenant":{"acme":2,"globex":2}}`)),
 		"[*].n":          compare.Values(tree(t, `{"a":{"n":1},"b":{"n":1},"c":{"n":1},"d":{"n":1}}`), tree(t, `{"a":{"n":2},"b":{"n":2},"c":{"n":1},"d":{"n":1}}`)),
 		`["X-B3-Id"][*]`: compare.Values(http.Header{"X-B3-Id": {"1"}}, http.Header{"X-B3-Id": {"2"}}),

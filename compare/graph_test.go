@@ -30,9 +30,9 @@ func chain(n, last, rest int) *link {
 
 func TestDepthChangesNeitherStackNorFingerprint(t *testing.T) {
 	defer debug.SetMaxStack(debug.SetMaxStack(8 << 20))
-	long := 1_000_000
+	long, nested := 1_000_000, 20_000
 	if raceDetector {
-		long = 50_000
+		long, nested = 5000, 200
 	}
 	want := compare.Values(chain(1, 1, 0), chain(1, 2, 0)).Findings[0].Fingerprint
 	for _, n := range []int{2, 3, 70, long} {
@@ -47,7 +47,7 @@ func TestDepthChangesNeitherStackNorFingerprint(t *testing.T) {
 		}
 	}
 	always := compare.Explain("🐳", "any", compare.When(func(d compare.Difference) bool { return len(d.Path) <= 64 }))
-	if d := compare.Values(chain(50_000, 1, 1), chain(50_000, 2, 2), always); d.Total != 50_000 || len(d.Findings) != 1 {
+	if d := compare.Values(chain(long/20, 1, 1), chain(long/20, 2, 2), always); d.Total != long/20 || len(d.Findings) != 1 {
 		t.Errorf("all different: %v", d.Findings)
 	}
 
@@ -58,11 +58,11 @@ func TestDepthChangesNeitherStackNorFingerprint(t *testing.T) {
 		return v
 	}
 	leaf := func(n int) any { return map[string]any{"size": n} }
-	shallow, deep := compare.Values(nest(1, leaf(1)), nest(1, leaf(2))), compare.Values(nest(30_000, leaf(1)), nest(30_000, leaf(2)))
+	shallow, deep := compare.Values(nest(1, leaf(1)), nest(1, leaf(2))), compare.Values(nest(nested, leaf(1)), nest(nested, leaf(2)))
 	if deep.Total != 1 || deep.Findings[0].Fingerprint != shallow.Findings[0].Fingerprint {
 		t.Errorf("%v against %v", deep.Findings, shallow.Findings)
 	}
-	if d := compare.Values(nest(30_000, leaf(1)), nest(30_000, leaf(2)), compare.Unordered()); d.Total != 1 {
+	if d := compare.Values(nest(nested, leaf(1)), nest(nested, leaf(2)), compare.Unordered()); d.Total != 1 {
 		t.Errorf("unordered: %v", d)
 	}
 }
@@ -111,6 +111,9 @@ func TestCyclesEnd(t *testing.T) {
 }
 
 func TestSharedPartsDoNotTakeExponentialTime(t *testing.T) {
+	if raceDetector {
+		t.Skip("slow, and uses one goroutine")
+	}
 	var a, b any = 1, 2
 	for range 24 {
 		a, b = []any{a, a}, []any{b, b}

@@ -17,8 +17,9 @@ var (
 	numberedPattern = regexp.MustCompile(`(?i)(?:address|addr|street|line)_?[1-3]$|sha(?:1|256|512)|md5|crc32|base64|utf-?8|ipv[46]|oauth2|x509|i18n|e164|last_?4$|^p(?:50|9[059])$`)
 	// Runs of letters that no word has.
 	randomPattern = regexp.MustCompile(`[b-df-hj-np-tv-xz]{6}|^[a-f]{8,}$`)
-	// Names that announce a dictionary: by_tenant, totalsByName, perUser.
-	dictionaryPattern = regexp.MustCompile(`(?:^|[_-])(?:by|per)[_A-Z-]|(?:^|[a-z])(?:By|Per)[A-Z]`)
+	// Names that announce a dictionary: by_tenant, totalsByName, perUser, and plurals of people.
+	dictionaryPattern = regexp.MustCompile(`(?:^|[_-])(?:by|per)[_A-Z-]|(?:^|[a-z])(?:By|Per)[A-Z]|` +
+		`(?i:users|customers|tenants|accounts|members|employees|people|owners|contacts|clients|patients|authors|players)$`)
 )
 
 // fieldLike tells the member of an object that a programmer named from one

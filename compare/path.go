@@ -64,17 +64,17 @@ func (p Path) inPart(name string) bool {
 func (p Path) with(s Step) Path { return append(slices.Clip(p), s) }
 
 // String returns the path as Go would spell it: Lines[3].Price, Stock["a"].
-func (p Path) String() string {
-	return p.Format(func(_ int, s Step) string {
-		if s.Kind == FieldStep {
-			return s.Name
-		}
-		text, isString := keyText(s.Key)
-		if isString {
-			return strconv.Quote(text)
-		}
-		return text
-	})
+func (p Path) String() string { return p.Format(spellStep) }
+
+func spellStep(_ int, s Step) string {
+	if s.Kind == FieldStep {
+		return s.Name
+	}
+	text, isString := keyText(s.Key)
+	if isString {
+		return strconv.Quote(text)
+	}
+	return text
 }
 
 // Format is String with field names and keys rendered by the caller. For a

@@ -61,7 +61,13 @@ func (p Path) title() string {
 	if len(p) == 0 {
 		return "(result)"
 	}
-	return p.String()
+	// The keys of a map of tokens may be the tokens.
+	return p.Format(func(i int, s Step) string {
+		if s.Kind == KeyStep && sensitive.Credential(p[:i].nameForRendering()) {
+			return "…"
+		}
+		return spellStep(i, s)
+	})
 }
 
 // nameForRendering returns the last name on the path, or the first that says

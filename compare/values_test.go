@@ -202,10 +202,11 @@ func TestTextHidesCredentials(t *testing.T) {
 		Password string
 		Secrets  struct{ A []string }
 		Header   http.Header
+		Tokens   map[string]bool
 	}
-	a, b := login{Password: "hunter2", Header: http.Header{"Cookie": {"hunter5"}}}, login{Password: "hunter3"}
+	a, b := login{Password: "hunter2", Header: http.Header{"Cookie": {"hunter5"}}}, login{Password: "hunter3", Tokens: map[string]bool{"hunter6": true}}
 	a.Secrets.A = []string{"hunter4"}
-	if d := compare.Values(a, b); d.Total != 3 || strings.Contains(d.String(), "hunter") {
+	if d := compare.Values(a, b); d.Total != 4 || strings.Contains(d.String(), "hunter") {
 		t.Error(d)
 	}
 }
