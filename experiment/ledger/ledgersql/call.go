@@ -1,0 +1,107 @@
+package ledgersql
+
+import (
+	"database/sql"
+	"database/sql/driver"
+
+	"github.com/penguin/penguin/experiment/ledger/ledgersql/internal/sqltext"
+	"github.com/penguin/penguin/internal/journal"
+)
+
+// A call is what the ledger compares and stores of a statement.
+type call struct {
+	SQL           string `penguin:"reveal"` // holds no values
+	Literals      []string
+	Args          []any
+	Named         map[string]any
+	WantsRows     bool
+	InTransaction bool
+}
+
+// A request is a statement on its way to the ledger.
+type request struct {
+	call
+	statement sqltext.Statement
+	op        string
+	mode      journal.Mode
+}
+
+func (db *DB) newRequest(j *journal.Journal, query string, args []driver.NamedValue, wantsRows, inTransaction bool) request {
+	s := sqltext.Parse(query)
+	label, writes := s.Classify(db.effects(j))
+	r := request{statement: s, op: db.op(label), call: call{SQL: s.Shape, Literals: s.Literals, WantsRows: wantsRows, InTransaction: inTransaction}}
+	if writes {
+		r.mode = journal.Write
+	}
+	for _, arg := range args {
+		value := db.recorded(query, arg, writes)
+		if arg.Name == "" {
+			r.Args = append(r.Args, value)
+			continue
+		}
+		if r.Named == nil {
+			r.Named = map[string]any{}
+		}
+		r.Named[arg.Name] = value
+	}
+	return r
+}
+
+func (db *DB) op(label string) string { return db.settings.name + "_" + label }
+
+// effects says which functions count as writes. In a replay, those that did
+// when the case was captured.
+func (db *DB) effects(j *journal.Journal) func(string) bool {
+	if j == nil || !j.Offline() {
+		return db.dialect.HasEffect
+	}
+	return func(function string) bool { return len(recordOf(j).writes[db.op(sqltext.CallLabel(function))]) > 0 }
+}
+
+// recorded returns an argument as a database would see it, so that int and
+// int64, or a pointer and its value, are the same.
+func (db *DB) recorded(query string, arg driver.NamedValue, writes bool) (value any) {
+	value = arg.Value
+	defer func() { _ = recover() }() // the user's code must not fail the control from here
+	if plain, err := driver.DefaultParameterConverter.ConvertValue(value); err == nil {
+		value, arg.Value = plain, plain
+	}
+	if volatile := db.settings.volatile; writes && volatile != nil && volatile(query, arg) {
+		return nil
+	}
+	return value
+}
+
+// arguments returns the recorded arguments in the form that [sql.Conn] takes.
+func (c call) arguments() []any {
+	args := append([]any(nil), c.Args...)
+	for name, value := range c.Named {
+		args = append(args, sql.Named(name, value))
+	}
+	return args
+}
+
+func arguments(named []driver.NamedValue) []any {
+	args := make([]any, len(named))
+	for i, arg := range named {
+		if args[i] = arg.Value; arg.Name != "" {
+			args[i] = sql.Named(arg.Name, arg.Value)
+		}
+	}
+	return args
+}
+
+// A transaction is the ledger's view of one, on either side.
+type transaction struct {
+	journal *journal.Journal
+	options driver.TxOptions
+}
+
+// step adds "begin", "commit" or "rollback" to the ledger.
+func (t transaction) step(db *DB, label string) *journal.Entry {
+	mode := journal.Write
+	if t.options.ReadOnly {
+		mode = journal.Read
+	}
+	return t.journal.Begin(db.op(label), mode, t.options)
+}
