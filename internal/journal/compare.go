@@ -28,7 +28,7 @@ var callsPart = compare.Part("calls")
 
 func pathOf(e *Entry) compare.Path {
 	return append(slices.Grow(callsPart[:1:1], 2),
-		compare.Step{Kind: compare.FieldStep, Name: e.Op}, compare.Step{Kind: compare.IndexStep, Index: e.Index})
+		compare.Step{Kind: compare.FieldStep, Name: e.Op}, compare.Step{Kind: compare.IndexStep, Index: e.place})
 }
 
 // Compare seals a candidate's journal and adds to c how its calls differ from
@@ -236,7 +236,7 @@ func (a *alignment) reportReordered() {
 	}
 	for i, kept := range longestRun(a.pairs) {
 		if p := a.pairs[i]; !kept {
-			note := fmt.Sprintf("call %d became call %d", p.control.Index, p.candidate.Index)
+			note := fmt.Sprintf("call %d became call %d", p.control.place, p.candidate.place)
 			a.add(compare.Reordered, p.control, "", p.control, p.candidate, note)
 		}
 	}

@@ -53,10 +53,11 @@ func keepArgs(args any, room int64) (kept any, digest Digest, size int64, err er
 	}
 	sum := sha256.Sum256(enc.out)
 
-	// The encoder has refused every live object but the volatile ones.
-	if kept, err = deep.Copy(args, &deep.CopyOptions{MaxBytes: room, KeepLive: true}); err == nil && enc.sawVolatile {
-		kept = withoutVolatile(kept)
+	if enc.sawVolatile {
+		args = withoutVolatile(args)
 	}
+	// The encoder has refused every live object but errors, which it knows by their messages.
+	kept, err = deep.Copy(args, &deep.CopyOptions{MaxBytes: room, KeepLive: true})
 	return kept, Digest(sum[:]), int64(len(enc.out) - len(digestKey)), err
 }
 

@@ -106,6 +106,22 @@ func TestEndlessArgumentsAreRefused(t *testing.T) {
 	}
 }
 
+func TestVolatileFieldsAreNeitherFollowedNorChanged(t *testing.T) {
+	type job struct {
+		Cache []byte `ledger:"volatile"`
+		Peers map[string]*job
+	}
+	original := &job{Cache: make([]byte, 1<<20)}
+	original.Peers = map[string]*job{"self": original}
+	kept, _, _, err := keepArgs(original, 1<<12)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := kept.(*job); got.Cache != nil || got.Peers["self"] != got || original.Cache == nil || original.Peers["self"] != original {
+		t.Error("the copy has the volatile field or lost its cycle, or the original was changed")
+	}
+}
+
 func TestSizeCountsWhatAResultHolds(t *testing.T) {
 	text := strings.Repeat("x", 1000)
 	for _, v := range []any{text, []byte(text), &text, map[int]any{1: []string{text}}, struct{ s string }{text}, []any{ring(1, 2), text}} {

@@ -32,6 +32,7 @@ type Entry struct {
 	Err    error
 
 	book      *book
+	place     int    // as users count: among top-level reads and writes
 	outer     *Entry // the same call in the enclosing record
 	partial   func() (any, error)
 	described bool
@@ -82,8 +83,17 @@ func (j *Journal) reserve(op string, mode Mode, running *Entry) *Entry {
 	if !j.charge(op, entrySize+int64(len(op))) {
 		return outer
 	}
-	e := &Entry{Op: op, Mode: mode, Index: len(j.entries), Parent: parent, book: j.book, outer: outer}
-	j.entries = append(j.entries, e)
+	return j.append(&Entry{Op: op, Mode: mode, Parent: parent, outer: outer})
+}
+
+func (b *book) append(e *Entry) *Entry {
+	e.book, e.Index, e.place = b, len(b.entries), b.places
+	if e.Parent != nil {
+		e.place = e.Parent.place
+	} else if e.Mode <= Write {
+		b.places++
+	}
+	b.entries = append(b.entries, e)
 	return e
 }
 

@@ -38,6 +38,7 @@ type book struct {
 
 	mu      sync.Mutex
 	entries []*Entry
+	places  int
 	size    int64
 	sealed  bool
 	spoiled string

@@ -63,7 +63,7 @@ func Replay(ctx context.Context, calls []Saved, maxSize int64) (context.Context,
 	stored := &storedCalls{undecoded: map[string][]*Entry{}, tried: map[typedOp]bool{}}
 	for i, call := range calls {
 		e := &Entry{
-			Op: call.Op, Mode: call.Mode, Index: i, Args: call.Args, Result: call.Result, Err: call.Err,
+			Op: call.Op, Mode: call.Mode, Args: call.Args, Result: call.Result, Err: call.Err,
 			book: control.book, described: true, complete: true,
 		}
 		if call.Parent < 0 || call.Parent > i {
@@ -76,7 +76,7 @@ func Replay(ctx context.Context, calls []Saved, maxSize int64) (context.Context,
 		} else {
 			e.restoreArgs(call.Args)
 		}
-		control.entries = append(control.entries, e)
+		control.append(e)
 	}
 	ctx, j := control.Follow(ctx)
 	j.follower.stored = stored

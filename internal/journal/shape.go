@@ -56,13 +56,12 @@ func newShape(t reflect.Type) *shape {
 	return s
 }
 
-// A walk visits each part of the journal's own copy of a value once. It stops
-// at whatever a copy may share with its original.
+// A walk visits each part of a value once.
 type walk struct {
-	seen  map[reference]bool
-	queue []reflect.Value // references still to follow, so that no depth overflows the stack
+	seen  map[reference]reflect.Value // what stands for each reference
+	queue []reflect.Value             // references still to follow, so that no depth overflows the stack
 	size  int64
-	scrub bool // zero the volatile fields
+	scrub bool // copy the way down, and zero the volatile fields of the copy
 }
 
 // sizeOf estimates the memory that *v holds. It may stop counting past limit.
@@ -72,11 +71,12 @@ func sizeOf[T any](v *T, limit int64) int64 {
 	return w.size
 }
 
-// withoutVolatile zeroes the volatile fields of a deep copy.
-func withoutVolatile(copied any) any {
+// withoutVolatile returns v with its volatile fields zeroed. It neither changes
+// v nor follows those fields, which others may be using.
+func withoutVolatile(v any) any {
 	w := walk{scrub: true}
-	w.all(reflect.ValueOf(&copied).Elem(), 1<<62)
-	return copied
+	w.all(reflect.ValueOf(&v).Elem(), 1<<62)
+	return v
 }
 
 func (w *walk) all(v reflect.Value, limit int64) {
@@ -112,15 +112,44 @@ func (w *walk) value(v reflect.Value, s *shape) {
 			}
 		}
 	case reflect.Pointer, reflect.Slice, reflect.Map:
-		if v.IsNil() || w.seen[referenceOf(v)] {
-			return
+		if !v.IsNil() {
+			w.reference(v)
+		}
+	}
+}
+
+func (w *walk) reference(v reflect.Value) {
+	key := referenceOf(v)
+	target, seen := w.seen[key]
+	if !seen {
+		if target = v; w.scrub {
+			target = shallowCopy(v)
 		}
 		if w.seen == nil {
-			w.seen = map[reference]bool{}
+			w.seen = map[reference]reflect.Value{}
 		}
-		w.seen[referenceOf(v)] = true
-		w.queue = append(w.queue, v)
+		w.seen[key], w.queue = target, append(w.queue, target)
 	}
+	if w.scrub {
+		v.Set(target)
+	}
+}
+
+func shallowCopy(v reflect.Value) (copied reflect.Value) {
+	switch t := v.Type(); v.Kind() {
+	case reflect.Pointer:
+		copied = reflect.New(t.Elem())
+		copied.Elem().Set(v.Elem())
+	case reflect.Slice:
+		copied = reflect.MakeSlice(t, v.Len(), v.Len())
+		reflect.Copy(copied, v)
+	default:
+		copied = reflect.MakeMapWithSize(t, v.Len())
+		for key, value := range v.Seq2() {
+			copied.SetMapIndex(key, value)
+		}
+	}
+	return copied
 }
 
 // held visits a value that cannot be changed in place, and returns its replacement.
@@ -146,7 +175,9 @@ func (w *walk) follow(v reflect.Value) {
 		w.elements(v)
 	default:
 		for key, value := range v.Seq2() {
-			w.held(key)
+			if !w.scrub { // keys are left whole, or they could collide
+				w.held(key)
+			}
 			if value = w.held(value); w.scrub && key.Equal(key) { // a NaN key would be added again
 				v.SetMapIndex(key, value)
 			}
