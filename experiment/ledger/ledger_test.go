@@ -185,7 +185,7 @@ func (*faultyError) Error() string { panic("faulty") }
 
 func TestWhatCannotBeRecordedLeavesTheControlAlone(t *testing.T) {
 	type job struct{ Steps []struct{ Done chan int } }
-	type locked struct{ mu sync.Mutex }
+	type locked struct{ sync.Mutex }
 	live := job{Steps: []struct{ Done chan int }{{make(chan int)}}}
 	stream := strings.NewReader("unread")
 	for name, c := range map[string]struct {

@@ -84,8 +84,11 @@ func (s *sandbox) Open(context.Context) (experiment.Session, error) {
 
 type session struct {
 	*sandbox
-	record      *journal.Journal
-	clockDoubts sync.Map // the candidates' journals whose differences the clock explains
+	record *journal.Journal
+
+	// The comparisons, by journal, of candidates that read the clock more or less
+	// often than the control. By Confirm they have the results' differences too.
+	unevenClocks sync.Map
 }
 
 func (s *session) Control(ctx context.Context) context.Context {
@@ -107,13 +110,10 @@ func (s *session) Check(ctx context.Context, c *compare.Comparison) error {
 	if j == nil || j.Control() == nil {
 		return errors.New("another sandbox has hidden the candidate's ledger: derive the context that Session.Candidate returns from the one it is given")
 	}
-	if err := j.Compare(c, s.order); err != nil {
-		return err
+	if n := len(clockReadings(s.record)); n > 1 && n != len(clockReadings(j)) {
+		s.unevenClocks.Store(j, c)
 	}
-	if clockExplains(j, c) {
-		s.clockDoubts.Store(j, nil)
-	}
-	return nil
+	return j.Compare(c, s.order)
 }
 
 // Confirm objects to a mismatch that the ledger's own answers may have caused.
@@ -122,7 +122,7 @@ func (s *session) Confirm(ctx context.Context) error {
 	if reason := j.Spoiled(); reason != "" {
 		return errors.New(reason)
 	}
-	if _, ok := s.clockDoubts.Load(j); ok {
+	if c, ok := s.unevenClocks.Load(j); ok && onlyReadingsDiffer(c.(*compare.Comparison).Diff(), clockReadings(s.record)) {
 		return errors.New("the sides read the clock a different number of times, and differ only in which reading they kept: name that one with ledger.Generate")
 	}
 	if !s.order.WritesOnly {
@@ -142,13 +142,8 @@ func (s *session) Close() {
 	}
 }
 
-// clockExplains reports whether the sides read the clock unequally often and
-// every real difference is between two of the control's readings.
-func clockExplains(j *journal.Journal, c *compare.Comparison) bool {
-	readings := clockReadings(j.Control())
-	if len(readings) < 2 || len(readings) == len(clockReadings(j)) {
-		return false
-	}
+// onlyReadingsDiffer reports whether every real difference is between two of the readings.
+func onlyReadingsDiffer(diff compare.Diff, readings []*journal.Entry) bool {
 	isReading := func(v any) bool {
 		t, ok := v.(time.Time)
 		return ok && slices.ContainsFunc(readings, func(e *journal.Entry) bool {
@@ -156,8 +151,9 @@ func clockExplains(j *journal.Journal, c *compare.Comparison) bool {
 			return reading.Equal(t)
 		})
 	}
-	return !slices.ContainsFunc(c.Diff().Differences, func(d compare.Difference) bool {
-		return !d.Cause.Phantom() && (!isReading(d.Control) || !isReading(d.Candidate))
+	differences := slices.DeleteFunc(diff.Differences, func(d compare.Difference) bool { return d.Cause.Phantom() })
+	return len(differences) > 0 && !slices.ContainsFunc(differences, func(d compare.Difference) bool {
+		return !isReading(d.Control) || !isReading(d.Candidate)
 	})
 }
 
