@@ -131,7 +131,7 @@ func (t *transport) answer(j *journal.Journal, req *http.Request) (*http.Respons
 
 // send makes a round trip with sent, which stands for req.
 func (t *transport) send(j *journal.Journal, e *journal.Entry, req, sent *http.Request) (resp *http.Response, err error) {
-	j.Within(req.Context(), e, func(context.Context) { resp, err = t.base.RoundTrip(sent) })
+	j.Within(req.Context(), e, func(context.Context) { resp, err = t.base.RoundTrip(sent) }) //nolint:bodyclose // the caller closes it
 	if resp != nil && sent != req && resp.Request == sent {
 		resp.Request = req
 	}

@@ -21,6 +21,7 @@ import (
 	"github.com/penguin/penguin/experiment/ledger"
 	"github.com/penguin/penguin/experiment/ledger/internal/ledgertest"
 	"github.com/penguin/penguin/experiment/ledger/ledgerhttp"
+	"github.com/penguin/penguin/internal/journal"
 	"github.com/penguin/penguin/publisher"
 )
 
@@ -46,12 +47,16 @@ func serve(t *testing.T, h http.HandlerFunc, opts ...ledgerhttp.Option) *service
 	return s
 }
 
-func (s *service) wantMethods(t *testing.T, want ...string) {
-	t.Helper()
+func (s *service) requests() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	return slices.Clone(s.got)
+}
+
+func (s *service) wantMethods(t *testing.T, want ...string) {
+	t.Helper()
 	var got []string
-	for _, dump := range s.got {
+	for _, dump := range s.requests() {
 		got = append(got, strings.Fields(dump)[0])
 	}
 	if !slices.Equal(got, want) {
@@ -144,8 +149,8 @@ func TestTheControlsTrafficIsUnchangedAndTheCandidateSeesTheSame(t *testing.T) {
 					return nil
 				}
 				ledgertest.Want(t, run(t, side, side), publisher.Match)
-				if len(s.got) != 2 || s.got[0] != s.got[1] {
-					t.Errorf("want the same request twice, got %q", s.got)
+				if got := s.requests(); len(got) != 2 || got[0] != got[1] {
+					t.Errorf("want the same request twice, got %q", got)
 				}
 			})
 		}
@@ -271,13 +276,12 @@ func TestABodyIsKnownAsFarAsTheControlReadIt(t *testing.T) {
 
 func TestHugeBodiesReachTheControlWhole(t *testing.T) {
 	huge := strings.Repeat("x", 1<<20)
-	s := serve(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, huge) })
 	for name, body := range map[string]func() io.Reader{
 		"response":         func() io.Reader { return nil },
 		"request":          func() io.Reader { return strings.NewReader(huge) },
 		"streamed request": func() io.Reader { return io.MultiReader(strings.NewReader(huge)) },
 	} {
-		s.got = nil
+		s := serve(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, huge) })
 		side := func(ctx context.Context) any {
 			if got := fetch(s.client, s.request(ctx, "POST", body())); !experiment.IsCandidate(ctx) && !strings.Contains(got, huge) {
 				t.Errorf("%s: the control got %.100s", name, got)
@@ -285,7 +289,7 @@ func TestHugeBodiesReachTheControlWhole(t *testing.T) {
 			return nil
 		}
 		ledgertest.Want(t, run(t, side, side, ledger.WithMaxSize(1<<16)), publisher.Inconclusive, "http-post", "WithMaxSize")
-		if len(s.got) != 1 || name != "response" && strings.Count(s.got[0], "x") < len(huge) {
+		if got := s.requests(); len(got) != 1 || name != "response" && strings.Count(got[0], "x") < len(huge) {
 			t.Errorf("%s: the server did not get one whole request", name)
 		}
 	}
@@ -330,7 +334,7 @@ func TestWhatIsVolatileIsSentButNotCompared(t *testing.T) {
 		return fetch(s.client, req)
 	}
 	ledgertest.Want(t, run(t, side, side), publisher.Match)
-	if got := s.got[0]; !strings.Contains(got, "nonce=") || !strings.Contains(got, "Idempotency-Key") || strings.Contains(got, "ledger-boundary") {
+	if got := s.requests()[0]; !strings.Contains(got, "nonce=") || !strings.Contains(got, "Idempotency-Key") || strings.Contains(got, "ledger-boundary") {
 		t.Errorf("the server got %s", got)
 	}
 }
@@ -355,6 +359,23 @@ func TestRequestsInsideACallOrAnotherTransportAreNotMissed(t *testing.T) {
 	}
 	ledgertest.Want(t, run(t, side, side), publisher.Match)
 	s.wantMethods(t, "POST", "PUT")
+}
+
+func TestAReplayedJournalSendsNothing(t *testing.T) {
+	s := serve(t, echo)
+	ctx, record := journal.Record(t.Context(), journal.DefaultMaxSize)
+	want := s.call("POST", "1")(ctx)
+	ctx, _ = journal.Replay(t.Context(), record.Save(), journal.DefaultMaxSize)
+	if got := s.call("POST", "1")(ctx); got != want {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	if got := s.call("GET", "")(ctx).(string); !strings.Contains(got, "cannot replay") {
+		t.Errorf("an unrecorded request got %s", got)
+	}
+	if _, err := ledger.Read(ctx, "search", nil, ledgertest.Side(s.call("GET", ""))); !errors.Is(err, journal.ErrCannotReplay) {
+		t.Errorf("an unrecorded read got %v", err)
+	}
+	s.wantMethods(t, "POST")
 }
 
 type canned struct{ resp http.Response }
