@@ -158,6 +158,9 @@ func (c *Comparison) at(path Path, do func(*walker, *state)) {
 	}
 	w.meter = c.meter(path)
 	w.gathered, w.classify, w.start = c.gathered, c.classify, append(w.start, path...)
+	if r := c.gathered; r != nil {
+		w.top, w.bugs = r.top, r.bugs
+	}
 	returned := w.guard("the comparison", func() {
 		s := w.plan.root
 		for i := range w.start {
@@ -167,6 +170,9 @@ func (c *Comparison) at(path Path, do func(*walker, *state)) {
 		do(w, s)
 	})
 	c.gathered, c.spent = w.gathered, set.maxSize-max(w.meter.Left, 0)
+	if r := c.gathered; r != nil {
+		r.top, r.bugs = w.top, w.bugs
+	}
 	if returned {
 		w.release()
 	}

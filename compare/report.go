@@ -23,6 +23,10 @@ type report struct {
 	real      int
 	phantoms  int
 	obstacles []Obstacle
+
+	// Kept between walks, so that each fingerprint is made once.
+	top  *place
+	bugs map[bugKey]*bug
 }
 
 type findingKey struct {

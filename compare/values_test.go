@@ -211,6 +211,17 @@ func TestTextHidesCredentials(t *testing.T) {
 	}
 }
 
+func TestAddingTheSameBugAgainIsCheap(t *testing.T) {
+	c := compare.Begin(compare.Rule{})
+	d := compare.Difference{Path: compare.Part("calls").Index(1), Kind: compare.Extra}
+	for range 100 {
+		c.Add(d)
+	}
+	if got := testing.AllocsPerRun(99, func() { c.Add(d) }); got > 1 && !raceDetector || c.Diff().Findings[0].Count != 200 {
+		t.Errorf("%v allocations; %v", got, c.Diff().Findings)
+	}
+}
+
 func TestAllocationsDoNotGrowWithWhatIsEqual(t *testing.T) {
 	if raceDetector {
 		t.Skip("sync.Pool drops entries under the race detector")
