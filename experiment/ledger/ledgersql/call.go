@@ -18,23 +18,44 @@ type call struct {
 	InTransaction bool
 }
 
-// A request is a statement on its way to the ledger.
-type request struct {
-	call
+// A parsed is what follows from a statement's text alone.
+type parsed struct {
 	statement sqltext.Statement
 	op        string
 	mode      journal.Mode
 }
 
-func (db *DB) newRequest(j *journal.Journal, query string, args []driver.NamedValue, wantsRows, inTransaction bool) request {
-	s := sqltext.Parse(query)
-	label, writes := s.Classify(db.effects(j))
-	r := request{statement: s, op: db.op(label), call: call{SQL: s.Shape, Literals: s.Literals, WantsRows: wantsRows, InTransaction: inTransaction}}
-	if writes {
-		r.mode = journal.Write
+// A request is a statement on its way to the ledger.
+type request struct {
+	call
+	*parsed
+}
+
+// parse reads each text once in a session, which may be nil, so that both sides
+// agree on it even if the catalog changes.
+func (db *DB) parse(s *session, j *journal.Journal, query string) *parsed {
+	if s != nil {
+		if known, ok := s.byText.Load(query); ok {
+			return known.(*parsed)
+		}
 	}
+	p := &parsed{statement: sqltext.Parse(query)}
+	label, writes := p.statement.Classify(db.effects(j))
+	if p.op = db.op(label); writes {
+		p.mode = journal.Write
+	}
+	if s != nil {
+		s.byText.Store(query, p)
+		s.byCall.Store(keyOf(p.op, p.statement.Shape, p.statement.Literals), p)
+	}
+	return p
+}
+
+func (db *DB) newRequest(s *session, j *journal.Journal, query string, args []driver.NamedValue, wantsRows, inTransaction bool) request {
+	p := db.parse(s, j, query)
+	r := request{call{SQL: p.statement.Shape, Literals: p.statement.Literals, WantsRows: wantsRows, InTransaction: inTransaction}, p}
 	for _, arg := range args {
-		value := db.recorded(query, arg, writes)
+		value := db.recorded(query, arg, p.mode == journal.Write)
 		if arg.Name == "" {
 			r.Args = append(r.Args, value)
 			continue

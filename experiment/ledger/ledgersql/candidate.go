@@ -69,11 +69,16 @@ func (c *candidateConn) run(ctx context.Context, query string, args []driver.Nam
 	if err != nil {
 		return nil, err
 	}
-	r := c.db.newRequest(j, query, args, wantsRows, c.tx != nil)
 	if j == nil {
-		return c.runAlone(ctx, r, args)
+		return c.runAlone(ctx, c.db.parse(nil, nil, query), args)
 	}
-	e, side := j.Begin(r.op, r.mode, r.call), c.db.sideOf(j)
+	var s *session
+	side := c.db.sideOf(j)
+	if side != nil {
+		s = side.session
+	}
+	r := c.db.newRequest(s, j, query, args, wantsRows, c.tx != nil)
+	e := j.Begin(r.op, r.mode, r.call)
 	if r.mode == journal.Write {
 		return withhold(j, e, side, r)
 	}
@@ -133,7 +138,7 @@ func (c *candidateConn) read(ctx context.Context, j *journal.Journal, e *journal
 }
 
 // runAlone serves a statement that belongs to no candidate, in a snapshot of its own.
-func (c *candidateConn) runAlone(ctx context.Context, r request, args []driver.NamedValue) (*candidateRows, error) {
+func (c *candidateConn) runAlone(ctx context.Context, r *parsed, args []driver.NamedValue) (*candidateRows, error) {
 	if r.mode == journal.Write {
 		return nil, ledger.ErrWithheld
 	}

@@ -24,7 +24,7 @@ var skus = []string{"A", "B", "C"}
 // allocate takes one of each item, row by row, and returns what is left.
 func allocate(ctx context.Context, db *sql.DB) (left int, err error) {
 	tx := must(db.BeginTx(ctx, nil))
-	defer tx.Rollback()
+	defer func() { _ = tx.Rollback() }()
 	for _, sku := range skus {
 		qty := must(number(ctx, tx, readOne, sku)) - 1
 		must(tx.Exec(setQty, qty, sku))
@@ -37,7 +37,7 @@ func allocate(ctx context.Context, db *sql.DB) (left int, err error) {
 func batched(n int) job {
 	return func(ctx context.Context, db *sql.DB) (left int, err error) {
 		tx := must(db.BeginTx(ctx, nil))
-		defer tx.Rollback()
+		defer func() { _ = tx.Rollback() }()
 		rows := must(tx.Query("SELECT sku, qty FROM stock ORDER BY sku FOR UPDATE"))
 		defer rows.Close()
 		update := must(tx.Prepare("UPDATE stock\n\tSET qty=$1\n\tWHERE sku=$2"))
@@ -232,7 +232,7 @@ func TestControlReadingItsOwnWriteDoesNotHideABug(t *testing.T) {
 func TestCallersUncommittedWorkIsInconclusive(t *testing.T) {
 	onBoth(t, func(t *testing.T, f *fixture) {
 		tx := must(f.Control.Begin())
-		defer tx.Rollback()
+		defer func() { _ = tx.Rollback() }()
 		control := func(ctx context.Context, _ *sql.DB) (int, error) { return number(ctx, tx, readSum) }
 		must(number(t.Context(), tx, readOne, "A"))
 		want(t, f.run(t, ledger.Ordered(), control, reading(readSum)), publisher.Match, "")

@@ -143,10 +143,7 @@ func (c *controlConn) begin(ctx context.Context, query string, args []driver.Nam
 	if j == nil {
 		return nil, nil
 	}
-	r := c.db.newRequest(j, query, args, wantsRows, c.tx.journal != nil && c.tx.session == s)
-	if s != nil {
-		s.remember(r)
-	}
+	r := c.db.newRequest(s, j, query, args, wantsRows, c.tx.journal != nil && c.tx.session == s)
 	return j.Begin(r.op, r.mode, r.call), nil
 }
 

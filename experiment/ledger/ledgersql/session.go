@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 
 	"github.com/penguin/penguin/compare"
-	"github.com/penguin/penguin/experiment/ledger/ledgersql/internal/sqltext"
 	"github.com/penguin/penguin/internal/journal"
 	"github.com/penguin/penguin/internal/role"
 )
@@ -19,7 +18,8 @@ type session struct {
 	snapshot    *snapshot
 	namesake    bool // another database in the call has the same name
 	controlDone atomic.Bool
-	statements  sync.Map // statementKey → sqltext.Statement: the ledger has no text to run
+	byText      sync.Map // string → *parsed
+	byCall      sync.Map // statementKey → *parsed, since the ledger has no text to run
 	candidates  sync.Map // *side → role.Role, until each is checked
 }
 
@@ -78,23 +78,16 @@ func (db *DB) spoilRunning() {
 	}
 }
 
-func keyOf(op string, c call) statementKey {
-	return statementKey{op, c.SQL, strings.Join(c.Literals, "\x00")}
-}
-
-func (s *session) remember(r request) {
-	key := keyOf(r.op, r.call)
-	if _, known := s.statements.Load(key); !known {
-		s.statements.Store(key, r.statement)
-	}
+func keyOf(op, shape string, literals []string) statementKey {
+	return statementKey{op, shape, strings.Join(literals, "\x00")}
 }
 
 // recall returns the control's statement, if e is one on this database.
 func (s *session) recall(e *journal.Entry) (request, bool) {
 	c, _ := e.Args.(call)
-	statement, ok := s.statements.Load(keyOf(e.Op, c))
+	p, ok := s.byCall.Load(keyOf(e.Op, c.SQL, c.Literals))
 	if !ok {
 		return request{}, false
 	}
-	return request{call: c, statement: statement.(sqltext.Statement), op: e.Op, mode: e.Mode}, true
+	return request{c, p.(*parsed)}, true
 }
