@@ -8,6 +8,7 @@ import (
 
 	"github.com/penguin/penguin/experiment/ledger/ledgersql/internal/backend"
 	"github.com/penguin/penguin/internal/journal"
+	"github.com/penguin/penguin/internal/role"
 )
 
 // ErrControlHandle is what a candidate gets from [DB.Control]. Serving it there
@@ -47,29 +48,32 @@ func (c controlConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	}
 	if full, ok := raw.(driverConn); ok {
 		conn := &controlConn{driverConn: full, db: c.db}
-		checker, checks := raw.(driver.NamedValueChecker)
-		validator, validates := raw.(driver.Validator)
+		_, checks := raw.(driver.NamedValueChecker)
+		_, validates := raw.(driver.Validator)
 		switch {
 		case checks && validates:
-			return struct {
-				*controlConn
-				driver.NamedValueChecker
-				driver.Validator
-			}{conn, checker, validator}, nil
+			return checkingValidatingConn{checkingConn{conn}}, nil
 		case checks:
-			return struct {
-				*controlConn
-				driver.NamedValueChecker
-			}{conn, checker}, nil
+			return checkingConn{conn}, nil
 		case validates:
-			return struct {
-				*controlConn
-				driver.Validator
-			}{conn, validator}, nil
+			return validatingConn{conn}, nil
 		}
 	}
 	return nil, errors.Join(fmt.Errorf("connection %T is not supported: use pgx's stdlib driver or modernc.org/sqlite, unwrapped", raw), raw.Close())
 }
+
+type (
+	checkingConn           struct{ *controlConn }
+	validatingConn         struct{ *controlConn }
+	checkingValidatingConn struct{ checkingConn }
+)
+
+func (c checkingConn) CheckNamedValue(v *driver.NamedValue) error {
+	return c.driverConn.(driver.NamedValueChecker).CheckNamedValue(v)
+}
+
+func (c validatingConn) IsValid() bool         { return c.driverConn.(driver.Validator).IsValid() }
+func (c checkingValidatingConn) IsValid() bool { return validatingConn(c.checkingConn).IsValid() }
 
 // DriverConn returns the driver's own connection, given the argument of
 // [database/sql.Conn.Raw] on [DB.Control]. What is done through it is not
@@ -125,6 +129,12 @@ func (c *controlConn) Ping(ctx context.Context) error {
 	return c.driverConn.Ping(ctx)
 }
 
+// unwatched reports whether a statement can go straight to the driver. It is
+// small enough to be inlined, which shows beside an embedded database.
+func (c *controlConn) unwatched(ctx context.Context) bool {
+	return c.borrower == nil && !c.tx.watching && ctx.Value(role.Key{}) == nil
+}
+
 // begin starts a statement's entry, which is nil if nothing records it.
 func (c *controlConn) begin(ctx context.Context, query string, args []driver.NamedValue, wantsRows bool) (*journal.Entry, error) {
 	j, err := c.admit(ctx)
@@ -138,7 +148,7 @@ func (c *controlConn) begin(ctx context.Context, query string, args []driver.Nam
 		j, s = c.tx.journal, c.tx.session
 	}
 	if c.tx.raw != nil {
-		c.tx.notice(s, j, query)
+		c.tx.notice(s, j, query, wantsRows)
 	}
 	if j == nil {
 		return nil, nil
@@ -148,6 +158,9 @@ func (c *controlConn) begin(ctx context.Context, query string, args []driver.Nam
 }
 
 func (c *controlConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
+	if c.unwatched(ctx) {
+		return c.driverConn.ExecContext(ctx, query, args)
+	}
 	e, err := c.begin(ctx, query, args, false)
 	if err != nil {
 		return nil, err
@@ -157,6 +170,9 @@ func (c *controlConn) ExecContext(ctx context.Context, query string, args []driv
 }
 
 func (c *controlConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+	if c.unwatched(ctx) {
+		return c.driverConn.QueryContext(ctx, query, args)
+	}
 	e, err := c.begin(ctx, query, args, true)
 	if err != nil {
 		return nil, err
@@ -206,6 +222,9 @@ type controlStmt struct {
 }
 
 func (s *controlStmt) ExecContext(ctx context.Context, args []driver.NamedValue) (driver.Result, error) {
+	if s.conn.unwatched(ctx) {
+		return s.Stmt.(driver.StmtExecContext).ExecContext(ctx, args)
+	}
 	e, err := s.conn.begin(ctx, s.query, args, false)
 	if err != nil {
 		return nil, err
@@ -215,6 +234,9 @@ func (s *controlStmt) ExecContext(ctx context.Context, args []driver.NamedValue)
 }
 
 func (s *controlStmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driver.Rows, error) {
+	if s.conn.unwatched(ctx) {
+		return s.Stmt.(driver.StmtQueryContext).QueryContext(ctx, args)
+	}
 	e, err := s.conn.begin(ctx, s.query, args, true)
 	if err != nil {
 		return nil, err

@@ -27,9 +27,11 @@ type controlTx struct {
 	// A sampled call may be a guest in a transaction that it did not begin.
 	guest        *session
 	guestJournal *journal.Journal
-	// The statements before the guest's, read only if one comes.
-	unseen   []string
-	overflow bool
+	// The queries before the guest's, read only if one comes.
+	unseen []string
+	wrote  bool // or may have: any Exec counts
+	// watching is false once statements outside an experiment tell nothing new.
+	watching bool
 }
 
 func (c *controlConn) BeginTx(ctx context.Context, opts driver.TxOptions) (driver.Tx, error) {
@@ -37,7 +39,7 @@ func (c *controlConn) BeginTx(ctx context.Context, opts driver.TxOptions) (drive
 	if err != nil {
 		return nil, err
 	}
-	tx := controlTx{transaction: transaction{j, opts}, db: c.db, unseen: c.tx.unseen[:0]}
+	tx := controlTx{transaction: transaction{j, opts}, db: c.db, watching: true, unseen: c.tx.unseen[:0]}
 	if j != nil {
 		tx.session = c.db.sessionIn(ctx)
 	}
@@ -68,7 +70,7 @@ func (t *controlTx) end(label string, end func(driver.Tx) error) error {
 }
 
 // notice is told of each statement, with the sampled call that made it, if any.
-func (t *controlTx) notice(s *session, j *journal.Journal, query string) {
+func (t *controlTx) notice(s *session, j *journal.Journal, query string, wantsRows bool) {
 	if s != nil && s != t.session && s != t.guest {
 		if t.guest, t.guestJournal = s, j; t.mayHaveWritten() {
 			j.Spoil(uncommittedWork)
@@ -77,12 +79,12 @@ func (t *controlTx) notice(s *session, j *journal.Journal, query string) {
 		t.outsideGuest()
 	}
 	switch n := len(t.unseen); {
-	case n > 0 && t.unseen[n-1] == query:
-	case n < maxUnseen:
+	case !wantsRows || n == maxUnseen:
+		t.wrote = true
+	case n == 0 || t.unseen[n-1] != query:
 		t.unseen = append(t.unseen, query)
-	default:
-		t.overflow = true
 	}
+	t.watching = !t.wrote || t.journal != nil || t.guest != nil
 }
 
 // outsideGuest notes a step without the guest's context. While the guest's
@@ -94,7 +96,7 @@ func (t *controlTx) outsideGuest() {
 }
 
 func (t *controlTx) mayHaveWritten() bool {
-	return t.overflow || slices.ContainsFunc(t.unseen, func(query string) bool {
+	return t.wrote || slices.ContainsFunc(t.unseen, func(query string) bool {
 		_, writes := sqltext.Parse(query).Classify(t.db.dialect.HasEffect)
 		return writes
 	})
