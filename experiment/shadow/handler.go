@@ -1,0 +1,139 @@
+package shadow
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"go.uber.org/zap"
+
+	"github.com/penguin/penguin/compare"
+	"github.com/penguin/penguin/experiment"
+	"github.com/penguin/penguin/internal/exchange"
+	"github.com/penguin/penguin/mask"
+	"github.com/penguin/penguin/publisher"
+)
+
+// RouteLabel is the label in which a result has its method and route pattern.
+const RouteLabel = "route"
+
+// Handler returns a handler that answers exactly as control does. For a sampled
+// request it then runs candidate in the background, on a copy, and publishes
+// how the responses compare.
+//
+// With a bad option or a nil candidate it logs the error and returns control.
+func Handler(e *experiment.Experiment, control, candidate http.Handler, opts ...Option) http.Handler {
+	s, err := newSettings(opts)
+	if candidate == nil {
+		err = errors.Join(err, errors.New("the candidate is nil"))
+	}
+	if control == nil {
+		control = http.DefaultServeMux // as for a server
+	}
+	if err != nil {
+		publisher.Stderr().Error("shadow.Handler is set up wrongly, so only the control runs", zap.Error(err))
+		return control
+	}
+	return newHandler(e, control, candidate, s)
+}
+
+type handler struct {
+	settings
+	experiment         *experiment.Experiment
+	control, candidate http.Handler
+	finders            []finder
+}
+
+func newHandler(e *experiment.Experiment, control, candidate http.Handler, s settings) *handler {
+	h := &handler{settings: s, experiment: e, control: control, candidate: candidate}
+	for _, router := range append(s.routers, control, candidate) {
+		if find := finderOf(router); find != nil {
+			h.finders = append(h.finders, find)
+		}
+	}
+	return h
+}
+
+func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	ticket, ok := h.experiment.Admit(r.Context(), experiment.If(h.allows(r)), experiment.Input(r))
+	if !ok {
+		h.control.ServeHTTP(w, r)
+		return
+	}
+	ticket.Conduct(r.Context(), &trial{handler: h, w: w, r: r})
+}
+
+func (h *handler) allows(r *http.Request) bool {
+	switch r.Method {
+	case http.MethodGet, http.MethodHead, http.MethodOptions:
+		return true
+	}
+	return slices.Contains(h.methods, r.Method) || h.allowed.find(r) != ""
+}
+
+// A trial is one shadowed request.
+type trial struct {
+	*handler
+	w        http.ResponseWriter // only until the control runs
+	r        *http.Request
+	tap      exchange.Tap
+	response *exchange.Response // the candidate's
+}
+
+func (t *trial) Control(ctx context.Context) error {
+	w, r := t.w, t.r
+	t.w, t.r = nil, nil
+	t.tap.Serve(ctx, t.control, w, r, t.limit)
+	return t.tap.Err()
+}
+
+func (t *trial) Candidate(ctx context.Context) (err error) {
+	t.response, err = t.tap.Replay(ctx, t.candidate)
+	return err
+}
+
+func (t *trial) Compare(c *compare.Comparison) { exchange.Compare(c, t.tap.Response(), t.response) }
+
+func (t *trial) Describe(r *publisher.Result, m *mask.Masker) {
+	pattern := t.pattern()
+	if r.Labels == nil {
+		r.Labels = make(map[string]string, 1)
+	}
+	if _, usersOwn := r.Labels[RouteLabel]; !usersOwn {
+		r.Labels[RouteLabel] = routeLabel(t.tap.Method(), pattern)
+	}
+	if r.Outcome == publisher.Match { // so the candidate has returned
+		t.tap.Release()
+		return
+	}
+	command, masked := t.tap.Request().Curl(m, t.tap.Secure(), pattern)
+	r.Input, r.Masked = command, r.Masked || masked
+}
+
+// pattern prefers the user's names, then the route that the request took. If
+// that is only a mount point, the routers beneath it are asked.
+func (t *trial) pattern() string {
+	taken := t.tap.Pattern()
+	exact := taken != "" && !strings.HasSuffix(taken, "/") && !strings.HasSuffix(taken, "*")
+	if t.named == nil && (exact || t.allowed == nil && t.finders == nil) {
+		return taken
+	}
+	r := t.tap.Copy(context.Background())
+	if named := t.named.find(r); named != "" {
+		return named
+	}
+	if exact {
+		return taken
+	}
+	for _, find := range t.finders {
+		if pattern := find(r); len(pattern) > len(taken) {
+			return pattern
+		}
+	}
+	if allowed := t.allowed.find(r); taken == "" {
+		return allowed
+	}
+	return taken
+}

@@ -1,0 +1,98 @@
+package exchange
+
+import (
+	"net/http"
+	"net/textproto"
+	"slices"
+	"strings"
+)
+
+// A field is one header value. Listing fields costs a caller far less than
+// cloning a header; the maps are made later, behind it.
+type field struct {
+	name, value string
+	absent      bool // the name has no value, which tells net/http not to supply one
+}
+
+type fields []field
+
+func (list fields) with(h http.Header) fields {
+	for name, values := range h {
+		list = list.withValues(name, values)
+	}
+	return list
+}
+
+func (list fields) withValues(name string, values []string) fields {
+	if len(values) == 0 {
+		return append(list, field{name: name, absent: true})
+	}
+	for _, value := range values {
+		list = append(list, field{name: name, value: value})
+	}
+	return list
+}
+
+// header returns the map that the fields were listed from.
+func (list fields) header() http.Header {
+	h := make(http.Header, len(list))
+	values := make([]string, len(list))
+	for i := 0; i < len(list); {
+		first := i
+		for ; i < len(list) && list[i].name == list[first].name; i++ {
+			values[i] = list[i].value
+		}
+		if list[first].absent {
+			h[list[first].name] = nil
+		} else {
+			h[list[first].name] = values[first:i:i]
+		}
+	}
+	return h
+}
+
+func (list fields) get(name string) (value string, present bool) {
+	for i := range list {
+		if list[i].name == name {
+			return list[i].value, true
+		}
+	}
+	return "", false
+}
+
+var lineBreaks = strings.NewReplacer("\n", " ", "\r", " ")
+
+// received returns the fields as a client reads them.
+func (list fields) received(http2 bool) http.Header {
+	sorted := slices.Clone(list) // names that differ in case are merged in the order they are sent
+	slices.SortStableFunc(sorted, func(a, b field) int { return strings.Compare(a.name, b.name) })
+	h := make(http.Header, len(list)+1)
+	for _, f := range sorted {
+		switch {
+		case f.absent || !isToken(f.name):
+		case !http2:
+			h.Add(f.name, textproto.TrimString(lineBreaks.Replace(f.value)))
+		case !strings.ContainsFunc(f.value, isControl):
+			h.Add(f.name, f.value)
+		}
+	}
+	return h
+}
+
+func isControl(r rune) bool { return r < ' ' && r != '\t' || r == 0x7f }
+
+func isToken(name string) bool {
+	return name != "" && !strings.ContainsFunc(name, func(r rune) bool {
+		return r <= ' ' || r >= 0x7f || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r)
+	})
+}
+
+// mayTrail reports whether net/http lets a canonical name be declared as a trailer.
+func mayTrail(name string) bool {
+	switch name {
+	case "Authorization", "Cache-Control", "Content-Encoding", "Content-Length", "Content-Range", "Content-Type",
+		"Expect", "Host", "Max-Forwards", "Pragma", "Range", "Realm", "Www-Authenticate":
+		return false
+	}
+	return !strings.HasPrefix(name, "If-") && (name == "Upgrade" || !slices.Contains(connectionHeaders, name))
+}

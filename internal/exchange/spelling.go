@@ -1,0 +1,175 @@
+package exchange
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/penguin/penguin/compare"
+	"github.com/penguin/penguin/internal/jsonvalue"
+)
+
+// A document is valid JSON with the place of each name and value in it.
+type document struct {
+	data  []byte
+	nodes []node
+}
+
+type node struct {
+	lead, start, end int32 // the text from lead to start follows the token before
+	closing          int32 // of a container: where its last token ends
+	next             int32 // the node after this one and all inside it
+}
+
+func index(data []byte) (d document) {
+	d.data = data
+	skipped := len(data) - len(bytes.TrimPrefix(data, []byte("\uFEFF")))
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(data[skipped:]), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	var open []int
+	for lead := int32(0); ; {
+		token, err := decoder.ReadToken()
+		if err != nil {
+			return d
+		}
+		end := int32(decoder.InputOffset()) + int32(skipped)
+		if kind := token.Kind(); kind == '}' || kind == ']' {
+			n := &d.nodes[open[len(open)-1]]
+			n.closing, n.end, n.next, open = lead, end, int32(len(d.nodes)), open[:len(open)-1]
+		} else {
+			start := max(lead, int32(skipped))
+			for data[start] <= ' ' || data[start] == ',' || data[start] == ':' {
+				start++
+			}
+			if kind == '{' || kind == '[' {
+				open = append(open, len(d.nodes))
+			}
+			d.nodes = append(d.nodes, node{lead: lead, start: start, end: end, next: int32(len(d.nodes)) + 1})
+		}
+		lead = end
+	}
+}
+
+func (d *document) text(i int32) []byte { return d.data[d.nodes[i].start:d.nodes[i].end] }
+func (d *document) gap(i int32) []byte  { return d.data[d.nodes[i].lead:d.nodes[i].start] }
+func (d *document) closingGap(i int32) []byte {
+	return d.data[d.nodes[i].closing : d.nodes[i].end-1]
+}
+
+func (d *document) unquoted(i int32) string {
+	text, _ := jsontext.AppendUnquote(nil, d.text(i))
+	return string(text)
+}
+
+// A speller finds what a comparison by meaning passes over. It looks only at
+// what both documents have, so an ignored or tolerated value hides nothing else.
+type speller struct {
+	c        *compare.Comparison
+	a, b     document
+	path     compare.Path
+	reported map[string]bool
+}
+
+func compareSpelling(c *compare.Comparison, control, candidate []byte) {
+	s := speller{c: c, a: index(control), b: index(candidate), path: slices.Clone(bodyPath), reported: map[string]bool{}}
+	tailA, tailB := control[s.a.nodes[0].end:], candidate[s.b.nodes[0].end:]
+	if class, note := textChange(string(tailA), string(tailB)); class == "newline" && !bytes.Equal(tailA, tailB) {
+		s.report(class, note)
+	} else {
+		s.spacing(tailA, tailB)
+	}
+	s.spacing(s.a.gap(0), s.b.gap(0))
+	s.value(0, 0)
+}
+
+// report adds one difference for a habit of the encoder, wherever it shows.
+func (s *speller) report(class, note string) {
+	if !s.reported[class] && !s.c.Ignores(s.path) {
+		s.reported[class] = true
+		s.c.Add(compare.Difference{Path: bodyPath, Kind: JSONSpelling, Control: string(s.a.data), Candidate: string(s.b.data), Note: note, Class: class})
+	}
+}
+
+const sameJSON = "same JSON in other bytes: "
+
+func (s *speller) spacing(a, b []byte) {
+	if !bytes.Equal(a, b) {
+		s.report("spacing", sameJSON+"spacing")
+	}
+}
+
+func (s *speller) value(i, j int32) {
+	a, b := s.a.text(i), s.b.text(j)
+	switch {
+	case bytes.Equal(a, b):
+	case a[0] == '{' && b[0] == '{':
+		s.object(i, j)
+	case a[0] == '[' && b[0] == '[':
+		s.array(i, j)
+	case a[0] == '"' && b[0] == '"':
+		if s.a.unquoted(i) == s.b.unquoted(j) {
+			s.report("escapes", sameJSON+"escapes")
+		}
+	case isNumber(a) && isNumber(b) && !s.reported["numbers"]:
+		if same, _ := jsonvalue.Equal(a, b); same {
+			s.report("numbers", sameJSON+"number format")
+		}
+	}
+}
+
+func isNumber(text []byte) bool { return text[0] == '-' || text[0]-'0' < 10 }
+
+// edges compares the space inside the brackets of two containers.
+func (s *speller) edges(i, j int32) {
+	emptyA, emptyB := s.a.nodes[i].next == i+1, s.b.nodes[j].next == j+1
+	if emptyA == emptyB {
+		s.spacing(s.a.closingGap(i), s.b.closingGap(j))
+	}
+	if !emptyA && !emptyB {
+		s.spacing(s.a.gap(i+1), s.b.gap(j+1))
+	}
+}
+
+func (s *speller) inside(step compare.Step, look func()) {
+	s.path = append(s.path, step)
+	look()
+	s.path = s.path[:len(s.path)-1]
+}
+
+func (s *speller) array(i, j int32) {
+	s.edges(i, j)
+	for n, x, y := 0, i+1, j+1; x < s.a.nodes[i].next && y < s.b.nodes[j].next; n++ {
+		s.spacing(s.a.gap(x), s.b.gap(y))
+		s.inside(compare.Step{Kind: compare.IndexStep, Index: n}, func() { s.value(x, y) })
+		x, y = s.a.nodes[x].next, s.b.nodes[y].next
+	}
+}
+
+func (s *speller) object(i, j int32) {
+	s.edges(i, j)
+	waiting := map[string][]int32{}
+	for y := j + 1; y < s.b.nodes[j].next; y = s.b.nodes[y+1].next {
+		name := s.b.unquoted(y)
+		waiting[name] = append(waiting[name], y)
+	}
+	last := j
+	for x := i + 1; x < s.a.nodes[i].next; x = s.a.nodes[x+1].next {
+		name := s.a.unquoted(x)
+		queue := waiting[name]
+		if len(queue) == 0 {
+			continue
+		}
+		y := queue[0]
+		waiting[name] = queue[1:]
+		if x > i+1 && y > j+1 {
+			s.spacing(s.a.gap(x), s.b.gap(y))
+		}
+		s.spacing(s.a.gap(x+1), s.b.gap(y+1))
+		if y < last {
+			s.report("member order", sameJSON+"member order")
+		}
+		last = y
+		s.value(x, y)
+		s.inside(memberStep(name), func() { s.value(x+1, y+1) })
+	}
+}
