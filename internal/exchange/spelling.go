@@ -68,6 +68,8 @@ type speller struct {
 	a, b     document
 	path     compare.Path
 	reported map[string]bool
+	arrays   int  // around the current value
+	adrift   bool // elements differed in meaning, so they may have moved
 }
 
 func compareSpelling(c *compare.Comparison, control, candidate []byte) {
@@ -79,12 +81,14 @@ func compareSpelling(c *compare.Comparison, control, candidate []byte) {
 		s.spacing(tailA, tailB)
 	}
 	s.spacing(s.a.gap(0), s.b.gap(0))
-	s.value(0, 0)
+	if s.value(0, 0); s.adrift {
+		s.movedValues()
+	}
 }
 
 // report adds one difference for a habit of the encoder, wherever it shows.
 func (s *speller) report(class, note string) {
-	if !s.reported[class] && !s.c.Ignores(s.path) {
+	if !s.reported[class] {
 		s.reported[class] = true
 		s.c.Add(compare.Difference{Path: bodyPath, Kind: JSONSpelling, Control: string(s.a.data), Candidate: string(s.b.data), Note: note, Class: class})
 	}
@@ -106,18 +110,67 @@ func (s *speller) value(i, j int32) {
 		s.object(i, j)
 	case a[0] == '[' && b[0] == '[':
 		s.array(i, j)
-	case a[0] == '"' && b[0] == '"':
-		if s.a.unquoted(i) == s.b.unquoted(j) {
-			s.report("escapes", sameJSON+"escapes")
-		}
-	case isNumber(a) && isNumber(b) && !s.reported["numbers"]:
-		if same, _ := jsonvalue.Equal(a, b); same {
-			s.report("numbers", sameJSON+"number format")
-		}
+	case isScalar(a) && isScalar(b) && meaningOf(a) == meaningOf(b):
+		s.respelt(a)
+	default:
+		s.adrift = s.adrift || s.arrays > 0
 	}
 }
 
-func isNumber(text []byte) bool { return text[0] == '-' || text[0]-'0' < 10 }
+func isScalar(text []byte) bool { return text[0] != '{' && text[0] != '[' }
+
+func meaningOf(scalar []byte) any {
+	if scalar[0] == '"' && bytes.IndexByte(scalar, '\\') < 0 {
+		return string(scalar[1 : len(scalar)-1])
+	}
+	v, _ := jsonvalue.Parse(scalar)
+	return v
+}
+
+func (s *speller) respelt(scalar []byte) {
+	if scalar[0] == '"' {
+		s.report("escapes", sameJSON+"escapes")
+	} else {
+		s.report("numbers", sameJSON+"number format")
+	}
+}
+
+// movedValues covers lists that a rule compares in any order: a value that the
+// control always spells one way under some name must be spelt so by the candidate.
+func (s *speller) movedValues() {
+	type use struct {
+		name    string
+		meaning any
+	}
+	spellings := map[use][]byte{}
+	s.scalars(&s.a, 0, "", func(name string, text []byte) {
+		key := use{name, meaningOf(text)}
+		if earlier, seen := spellings[key]; seen && !bytes.Equal(earlier, text) {
+			text = nil
+		}
+		spellings[key] = text
+	})
+	s.scalars(&s.b, 0, "", func(name string, text []byte) {
+		if want := spellings[use{name, meaningOf(text)}]; want != nil && !bytes.Equal(want, text) {
+			s.respelt(text)
+		}
+	})
+}
+
+func (s *speller) scalars(d *document, i int32, name string, visit func(name string, text []byte)) {
+	text := d.text(i)
+	if isScalar(text) {
+		visit(name, text)
+	}
+	for n, x := 0, i+1; x < d.nodes[i].next; n, x = n+1, d.nodes[x].next {
+		step, under := compare.Step{Kind: compare.IndexStep, Index: n}, name
+		if text[0] == '{' {
+			under = d.unquoted(x)
+			step, x = memberStep(under), x+1
+		}
+		s.inside(step, func() { s.scalars(d, x, under, visit) })
+	}
+}
 
 // edges compares the space inside the brackets of two containers.
 func (s *speller) edges(i, j int32) {
@@ -130,14 +183,20 @@ func (s *speller) edges(i, j int32) {
 	}
 }
 
+// maxRuleDepth keeps the cost of asking about paths linear in a deep document.
+const maxRuleDepth = 32
+
 func (s *speller) inside(step compare.Step, look func()) {
-	s.path = append(s.path, step)
-	look()
+	if s.path = append(s.path, step); len(s.path) > maxRuleDepth || !s.c.Ignores(s.path) {
+		look()
+	}
 	s.path = s.path[:len(s.path)-1]
 }
 
 func (s *speller) array(i, j int32) {
 	s.edges(i, j)
+	s.arrays++
+	defer func() { s.arrays-- }()
 	for n, x, y := 0, i+1, j+1; x < s.a.nodes[i].next && y < s.b.nodes[j].next; n++ {
 		s.spacing(s.a.gap(x), s.b.gap(y))
 		s.inside(compare.Step{Kind: compare.IndexStep, Index: n}, func() { s.value(x, y) })
