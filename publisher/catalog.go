@@ -85,7 +85,9 @@ func (c *catalog[E]) branch(at identity, f *Finding) (crowded identity, ok bool)
 		// The last branch is f itself, beside other kinds and classes at its path.
 		sprouts := last || c.prefixes[at].entries == 0
 		here := c.prefixes[path[depth]]
-		if sprouts && here.branches >= catalogFanOut && len(c.entries) >= catalogRoomy {
+		// Reasons for being inconclusive are free text, so they get no room to spare.
+		tight := len(c.entries) >= catalogRoomy || last && f.Cause == compare.InconclusiveCause
+		if sprouts && here.branches >= catalogFanOut && tight {
 			return path[depth], false
 		}
 		// A longer prefix has a smaller share, so it fills before its parent does.

@@ -12,11 +12,12 @@ import (
 type Cluster struct {
 	// Findings has the leading one first. Their Count is of differences, over all results.
 	Findings []Finding `json:"findings"`
-	// Outcome is what a result with only this cluster would be.
+	// Outcome is what a result with only this cluster would be: Inconclusive
+	// if it has been noise every time.
 	Outcome Outcome `json:"outcome"`
 	// Count is the number of results that show the cluster.
 	Count uint64 `json:"count"`
-	// Fixes is the number of penguins that show nothing else but phantoms,
+	// Fixes is the number of penguins that show nothing else but phantoms and noise,
 	// and so would go if this cluster alone were fixed.
 	Fixes uint64 `json:"fixes"`
 	// Noisy is the number of results in which the control disagreed with
@@ -61,8 +62,9 @@ type tally[D any] struct {
 	count, noisy uint64
 	first, last  time.Time
 	// company is a sum over a random number for each set, and so equal for
-	// two findings only if they were in the same sets.
+	// two findings only if they were in the same sets, and noise in the same.
 	company uint64
+	noise   bool // in the set being added
 	// Any set with this finding holds its whole cluster. A set that holds no
 	// more must be among the smallest, so counting those gives Fixes.
 	smallest   int
@@ -76,21 +78,20 @@ var companySeed = maphash.MakeSeed()
 func (c *clustering[D]) add(set *FindingSet) []*entry[tally[D]] {
 	c.sets++
 	c.touched = c.touched[:0]
-	penguins := 0
 	for i := range set.Findings {
 		f := &set.Findings[i]
 		e := c.tallies.find(scope{}, f)
 		e.finding.Count += f.Count * int(set.Count)
-		if e.visit == c.sets {
-			continue
+		if e.visit != c.sets {
+			e.visit, e.state.noise = c.sets, true
+			c.touched = append(c.touched, e)
 		}
-		e.visit = c.sets
-		c.touched = append(c.touched, e)
-		if f.Noise != "" {
-			e.finding.Noise = f.Noise
-			e.state.noisy += set.Count
-		}
-		if e.finding.outcome().Penguin() {
+		e.state.noise = e.state.noise && f.Noise != "" // an entry may stand for several findings
+		e.finding.Noise = cmp.Or(f.Noise, e.finding.Noise)
+	}
+	penguins := 0
+	for _, e := range c.touched {
+		if !e.state.noise && e.finding.outcome().Penguin() {
 			penguins++
 		}
 	}
@@ -111,14 +112,26 @@ func (t *tally[D]) record(set *FindingSet, company uint64, penguins int) {
 	if set.LastSeen.After(t.last) {
 		t.last = set.LastSeen
 	}
-	if t.count == 0 || penguins < t.smallest {
+	t.count += set.Count
+	t.company += company
+	if t.noise {
+		t.noisy += set.Count
+		t.company += company
+		return
+	}
+	if t.inSmallest == 0 || penguins < t.smallest {
 		t.smallest, t.inSmallest = penguins, 0
 	}
 	if penguins == t.smallest {
 		t.inSmallest += set.Count
 	}
-	t.count += set.Count
-	t.company += company
+}
+
+func (t *tally[D]) outcome(f *Finding) Outcome {
+	if t.noisy == t.count {
+		return Inconclusive
+	}
+	return f.outcome()
 }
 
 // ranked calls describe with each cluster and its leading finding's detail.
@@ -129,13 +142,13 @@ func (c *clustering[D]) ranked(describe func(*Cluster, *D)) []Cluster {
 	}
 	groups := map[together][]*entry[tally[D]]{}
 	for _, e := range c.tallies.ordered {
-		key := together{e.state.company, rank(e.finding.outcome())}
+		key := together{e.state.company, rank(e.state.outcome(&e.finding))}
 		groups[key] = append(groups[key], e)
 	}
 	clusters := make([]Cluster, 0, len(groups))
 	for _, members := range groups {
 		t := &members[0].state
-		cluster := Cluster{Outcome: members[0].finding.outcome(), Count: t.count, FirstSeen: t.first, LastSeen: t.last}
+		cluster := Cluster{Outcome: t.outcome(&members[0].finding), Count: t.count, FirstSeen: t.first, LastSeen: t.last}
 		for _, e := range members {
 			cluster.Findings = append(cluster.Findings, e.finding)
 			cluster.Noisy = max(cluster.Noisy, e.state.noisy)

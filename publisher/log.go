@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap/zapcore"
+
+	"github.com/penguin/penguin/compare"
 )
 
 // sink is what differs between zap and slog.
@@ -42,7 +45,7 @@ func (p *logPublisher) Publish(ctx context.Context, r Result) error {
 	if r.Outcome == Match {
 		return p.sink.write(ctx, level, printable("✅ "+r.scope().String()+": match"), resultFields(&r))
 	}
-	findings := r.findings()
+	findings := noiseAsInconclusive(r.findings())
 	by, held := p.gate.admit(&r, findings, time.Now())
 	if by < 0 {
 		return nil
@@ -74,6 +77,21 @@ func (p *logPublisher) Flush(ctx context.Context) (err error) {
 		err = cmp.Or(err, p.sink.write(ctx, levelOf(h.outcome), printable(message), fields))
 	}
 	return cmp.Or(err, p.sink.sync())
+}
+
+// noiseAsInconclusive gives noise its own emoji and its own allowance of lines,
+// so that it never crowds out a real difference at the same path.
+func noiseAsInconclusive(findings []Finding) []Finding {
+	if !slices.ContainsFunc(findings, func(f Finding) bool { return f.Noise != "" }) {
+		return findings
+	}
+	findings = slices.Clone(findings)
+	for i := range findings {
+		if f := &findings[i]; f.Noise != "" {
+			f.Cause, f.Class = compare.InconclusiveCause, "noise"
+		}
+	}
+	return findings
 }
 
 func headline(s scope, o Outcome, f Finding) string {

@@ -260,7 +260,9 @@ func TestReportReadsAsATableAndSurvivesJSON(t *testing.T) {
                            example  Lines[3].Price: 100 → 101
                            keys     tenant-7 ×1,200
                            seen     2026-03-02 09:00:00
-          4          4  🐧 value at ID [%s]
+
+    RESULTS             INCONCLUSIVE
+          4             🐧 value at ID [%s]
                            noise    the control disagreed with itself in 4; to ignore: compare.Ignore("ID")
                            example  ID: 100 → 101
                            seen     2026-03-02 09:00:00

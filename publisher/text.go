@@ -49,6 +49,9 @@ func (f Finding) title() string {
 	if f.Cause == compare.PresenceCause && (f.Kind == compare.Missing || f.Kind == compare.Extra) {
 		text = string(f.Kind)
 	}
+	if f.Pattern == "**" && f.Cause == compare.InconclusiveCause {
+		return text + " (other reasons)"
+	}
 	if f.Pattern != "" && f.Pattern != "("+text+")" {
 		text += " at " + f.Pattern
 	}
