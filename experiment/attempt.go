@@ -102,10 +102,11 @@ func (a *attempt[In, Out]) run() {
 	}
 	began, returned := c.elapsed(), false
 	defer func() {
-		now := c.elapsed()
 		if !returned {
 			a.crash = newCrash(recover())
+			tryMessage(a.crash.value)
 		}
+		now := c.elapsed()
 		// A candidate that fails because its context ended has not differed.
 		if gone := !c.background && c.caller.Err() != nil; gone || now >= a.limits.candidate {
 			a.abandon(a.limits, gone)
@@ -114,7 +115,17 @@ func (a *attempt[In, Out]) run() {
 		}
 	}()
 	a.out, a.err = a.invoke(a.sandboxed, a.in)
+	tryMessage(a.err)
 	returned = true
+}
+
+// tryMessage runs the Error method of what a candidate returned or panicked
+// with. That is the candidate's code too, so if it hangs, it must do so while
+// the attempt can still be abandoned.
+func tryMessage(v any) {
+	if err, ok := v.(error); ok {
+		_, _ = freeze(err)
+	}
 }
 
 // prepare makes a context and an input for one run as a candidate.

@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.uber.org/zap"
+
 	"github.com/penguin/penguin/compare"
 	"github.com/penguin/penguin/internal/deep"
 	"github.com/penguin/penguin/publisher"
@@ -36,6 +38,7 @@ type callState struct {
 	background     bool
 	candidateFirst bool
 	controlDone    atomic.Bool
+	overdue        bool // owned by the supervisor
 
 	holds       atomic.Int32 // the slots are free at zero
 	unsettled   atomic.Int32 // the sandboxes close at zero
@@ -131,8 +134,8 @@ func (c *call[In, Out]) copyInput(in In) bool {
 	case copied:
 		c.original, err = deep.Copy(in, &e.copying)
 	}
-	if err != nil {
-		e.noticeError(topicUncopyable, "skipped a call whose input cannot be copied", explainCopy(err))
+	if err != nil && e.notices.allow(topicUncopyable) {
+		e.write("skipped a call whose input cannot be copied", []zap.Field{e.errorField(explainCopy(err), in)})
 	}
 	return err == nil
 }
@@ -212,20 +215,12 @@ func (c *call[In, Out]) copyControlResult() (out Out, frozen, err error) {
 	if out, err = deep.Copy(c.control.out, &c.experiment.snapshots); err != nil {
 		return out, nil, explainCopy(err)
 	}
-	if raw := c.control.err; raw != nil {
-		if !c.experiment.guard(publisher.FaultCompare, func() { frozen = &deep.FrozenError{Message: raw.Error(), Err: raw} }) {
-			err = ownError("the Error method of the control's error panicked")
-		}
+	frozen, ok := freeze(c.control.err)
+	if !ok {
+		err = ownError("the Error method of the control's error panicked")
+		c.experiment.fault(publisher.FaultCompare, err)
 	}
 	return out, frozen, err
-}
-
-// controlError returns the error as the control returned it.
-func (c *call[In, Out]) controlError() error {
-	if frozen, ok := c.control.err.(*deep.FrozenError); ok { //nolint:errorlint // only our own wrapper
-		return frozen.Err
-	}
-	return c.control.err
 }
 
 // copyControlInput replaces the caller's input, as the control left it, by a
@@ -256,8 +251,16 @@ func (c *callState) elapsed() time.Duration { return time.Since(c.start) }
 
 func (c *callState) finish(cost time.Duration) {
 	e := c.experiment
+	defer c.stopDelayingClose()
 	e.guard(publisher.FaultSampler, func() { sampler.Charge(e.sampler, cost) })
-	e.undecided.Add(-1)
+}
+
+// stopDelayingClose ends the time for which Close waits without limit.
+func (c *callState) stopDelayingClose() {
+	if !c.overdue {
+		c.overdue = true
+		c.experiment.undecided.Add(-1)
+	}
 }
 
 func (c *callState) endSandboxes() {

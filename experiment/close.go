@@ -18,8 +18,8 @@ const closePatience = 10 * time.Second
 // publishers. Later calls run only their control.
 //
 // It returns when ctx ends at the latest, with an error that says what was
-// left. If ctx has no deadline, publishers and abandoned candidates get ten
-// seconds. Closing a nil or closed experiment is harmless.
+// left. If ctx has no deadline, it waits for the controls of sampled calls and
+// for their budgets, and gives whatever runs past that ten seconds. Closing a nil or closed experiment is harmless.
 func (e *Experiment) Close(ctx context.Context) error {
 	if e == nil {
 		return nil

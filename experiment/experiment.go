@@ -58,7 +58,7 @@ func New(name string, opts ...Option) (*Experiment, error) {
 	var maskErr error
 	e.masker, maskErr = mask.New(e.maskRules...)
 	e.rules = compare.Rules(slices.Concat(e.userRules, []compare.Rule{compare.Concurrent(), compare.MaxSize(e.maxSize)})...)
-	errs = append(errs, checkName(e.name), e.checkOrder(), sampler.Validate(e.sampler), e.rules.Err(), maskErr)
+	errs = append(errs, checkName(e.name), e.checkOrder(), sampler.Validate(e.sampler), validateSandboxes(e.sandboxes), e.rules.Err(), maskErr)
 	if err := errors.Join(errs...); err != nil {
 		return nil, fmt.Errorf("experiment %q: %w", name, err)
 	}

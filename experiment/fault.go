@@ -3,12 +3,15 @@ package experiment
 import (
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
 	"golang.org/x/time/rate"
 
+	"github.com/penguin/penguin/internal/deep"
 	"github.com/penguin/penguin/mask"
 	"github.com/penguin/penguin/publisher"
 )
@@ -45,15 +48,20 @@ func (n *notices) allow(t topic) bool {
 	return n.writing.Load() < maxStuckLines && n.limits[t].Load().Allow()
 }
 
-func (e *Experiment) fault(kind publisher.Fault, err error) {
+// fault counts and logs err. given are the raw values that the failed code was
+// handed, so that they are masked where its message repeats them.
+func (e *Experiment) fault(kind publisher.Fault, err error, given ...any) {
 	count := e.faults[kind].Add(1)
-	e.noticeError(topic(kind), "contained a fault", err, zap.Stringer("in", kind), zap.Uint64("count", count))
+	if e.notices.allow(topic(kind)) {
+		e.write("contained a fault", []zap.Field{zap.Stringer("in", kind), zap.Uint64("count", count), e.errorField(err, given...)})
+	}
 }
 
-func (e *Experiment) noticeError(t topic, message string, err error, fields ...zap.Field) {
-	if e.notices.allow(t) {
-		e.write(message, append(fields, zap.String("error", maskedError(e.masker, err))))
+func (e *Experiment) errorField(err error, given ...any) zap.Field {
+	if e.masker == nil {
+		return zap.String("error", "the masker could not be made; check PENGUIN_KEY")
 	}
+	return zap.String("error", maskedError(e.masker.Knowing(slices.Clone(given)...), err))
 }
 
 func (e *Experiment) notice(t topic, message string, fields ...zap.Field) {
@@ -96,17 +104,33 @@ func maskedError(m *mask.Masker, err error) string {
 	if own, ok := err.(ownError); ok { //nolint:errorlint // what wraps it may hold user data
 		return string(own)
 	}
-	if m == nil {
-		return "the masker could not be made; check PENGUIN_KEY"
-	}
 	return m.Message(fmt.Sprint(err)) // fmt survives an Error method that panics
 }
 
+// freeze reads err's message now, so that no later step runs its Error method.
+// If that panics, it returns err as it is, and false.
+func freeze(err error) (frozen error, ok bool) { //nolint:staticcheck // the error is data
+	if v := reflect.ValueOf(err); err == nil || v.Kind() == reflect.Pointer && v.IsNil() {
+		return err, true // compare never calls a method on either
+	}
+	frozen = err
+	ok = contain(func() error { frozen = &deep.FrozenError{Message: err.Error(), Err: err}; return nil }) == nil
+	return frozen, ok
+}
+
+// thaw returns the error that freeze was given.
+func thaw(err error) error {
+	if frozen, ok := err.(*deep.FrozenError); ok { //nolint:errorlint // only our own wrapper
+		return frozen.Err
+	}
+	return err
+}
+
 // guard runs the user's code and turns its panic into a fault.
-func (e *Experiment) guard(kind publisher.Fault, f func()) (ok bool) {
+func (e *Experiment) guard(kind publisher.Fault, f func(), given ...any) (ok bool) {
 	err := contain(func() error { f(); return nil })
 	if err != nil {
-		e.fault(kind, err)
+		e.fault(kind, err, given...)
 	}
 	return err == nil
 }

@@ -71,7 +71,7 @@ func choose[In any](ctx context.Context, e *Experiment, h *hooks[In], in In, opt
 	defer func() {
 		if blame != returned {
 			reason, ok = publisher.SkipFault, false
-			e.fault(blame, panicError(recover()))
+			e.fault(blame, panicError(recover()), in)
 		}
 	}()
 

@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"errors"
 	"reflect"
 	"slices"
 
@@ -36,14 +37,14 @@ func (a *attempt[In, Out]) conclude() {
 
 // recoverOutcome keeps the call accounted for when judging itself is cut off.
 func (a *attempt[In, Out]) recoverOutcome(cause error) {
-	a.call.experiment.fault(publisher.FaultCompare, cause)
 	if a.state.Load() == reading || a.state.move(running, reading) {
 		var r publisher.Result
-		a.call.describeUnjudged(&r, publisher.Inconclusive, cause)
-		a.settle(&r)
+		defer a.settle(&r) // what cut judging off, such as a masking function, may strike again
+		a.describeCutShort(&r, publisher.Inconclusive, cause)
 	} else {
-		a.leave()
+		defer a.leave()
 	}
+	a.call.experiment.fault(publisher.FaultCompare, cause)
 }
 
 // check lets the sandboxes speak, which the budget may cut short, and then
@@ -71,7 +72,7 @@ func (a *attempt[In, Out]) judge(r *publisher.Result) {
 		a.objection = a.err
 	}
 	if a.objection != nil {
-		c.describeUnjudged(r, publisher.Inconclusive, a.objection)
+		c.describeUnjudged(r, publisher.Inconclusive, a.objection, c.control.out, a.out)
 		return
 	}
 	diff := a.diff(&a.execution)
@@ -81,7 +82,7 @@ func (a *attempt[In, Out]) judge(r *publisher.Result) {
 	}
 	for _, obstacle := range diff.Obstacles {
 		if obstacle.Fault {
-			c.experiment.fault(publisher.FaultCompare, ownError(c.experiment.masker.Message(obstacle.Reason)))
+			c.experiment.fault(publisher.FaultCompare, errors.New(obstacle.Reason), c.shownInput(), c.control.out, a.out)
 			break
 		}
 	}
@@ -135,9 +136,9 @@ func (a *attempt[In, Out]) phantomOf(x *execution[In, Out], d compare.Difference
 		}
 		defer a.state.Store(running)
 	}
-	seen := Case[any, any]{c.original, c.control.out, x.out, c.controlError(), x.err}
+	seen := Case[any, any]{c.original, c.control.out, x.out, thaw(c.control.err), x.err}
 	i := slices.IndexFunc(c.experiment.phantoms, func(p phantom) (accepted bool) {
-		c.experiment.guard(publisher.FaultHook, func() { accepted = p.accepts(seen, d) })
+		c.experiment.guard(publisher.FaultHook, func() { accepted = p.accepts(seen, d) }, c.shownInput(), seen.Control, seen.Candidate)
 		return accepted
 	})
 	if i < 0 {
@@ -175,7 +176,7 @@ func (a *attempt[In, Out]) confirm(r *publisher.Result) (owned bool) {
 		return false
 	}
 	if objection != nil {
-		c.describeUnjudged(r, publisher.Inconclusive, objection)
+		c.describeUnjudged(r, publisher.Inconclusive, objection, c.control.out, a.out)
 	}
 	return true
 }
@@ -185,10 +186,10 @@ func (c *call[In, Out]) keep() {
 	if err != nil {
 		return
 	}
-	controlErr := c.controlError()
+	controlErr := thaw(c.control.err)
 	for _, session := range c.sessions {
 		if keeper, ok := session.(Keeper); ok {
-			c.experiment.guard(publisher.FaultSandbox, func() { keeper.Keep(c.original, out, controlErr) })
+			c.experiment.guard(publisher.FaultSandbox, func() { keeper.Keep(c.original, out, controlErr) }, c.original, out)
 		}
 	}
 }

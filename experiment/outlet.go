@@ -15,7 +15,9 @@ const (
 
 // An outlet stands before one publisher. While the publisher keeps up, results
 // go straight to it. Once it stalls they queue, so that callers stop paying
-// for it, and past the queue's end they are dropped and counted.
+// for it, and past the queue's end they are dropped and counted. The queue is
+// drained by as many goroutines as could have published directly: with fewer,
+// one stall under steady load would never be caught up with.
 type outlet struct {
 	experiment *Experiment
 	publisher  publisher.Publisher
@@ -24,7 +26,7 @@ type outlet struct {
 	direct   int
 	progress time.Duration // when the publisher last began work or finished some
 	queue    []parcel
-	draining bool
+	draining int
 }
 
 type parcel struct {
@@ -68,15 +70,15 @@ func (o *outlet) enter(ctx *detachedContext, r *publisher.Result, now time.Durat
 		o.progress = now
 	}
 	switch {
-	case !o.draining && o.direct < maxDirect && now-o.progress < publishGrace:
+	case o.draining == 0 && o.direct < maxDirect && now-o.progress < publishGrace:
 		o.direct++
 		return true, false
 	case len(o.queue) >= maxQueued:
 		return false, true
 	}
 	o.queue = append(o.queue, parcel{*ctx, *r})
-	if !o.draining {
-		o.draining = true
+	if o.draining == 0 || o.direct+o.draining < maxDirect {
+		o.draining++
 		o.experiment.publishing.Add(1)
 		go o.drain()
 	}
@@ -96,7 +98,8 @@ func (o *outlet) exit() {
 func (o *outlet) drain() {
 	o.mu.Lock()
 	if len(o.queue) == 0 {
-		o.queue, o.draining = nil, false
+		o.queue = nil
+		o.draining--
 		o.mu.Unlock()
 		o.experiment.publishing.Add(-1)
 		return

@@ -30,22 +30,29 @@ func (a *attempt[In, Out]) report(now time.Duration, reason error) {
 		if a.took.Load() == 0 {
 			outcome = publisher.OverBudget
 		} else {
-			reason = ownError("the candidate returned, but a sandbox's check did not within the budget")
+			reason = ownError("the candidate returned, but the checks after it did not within the budget")
 		}
 	}
 	go func() {
-		r := a.fallback.Load()
-		if r == nil {
-			r = new(publisher.Result)
-			a.call.describeUnjudged(r, outcome, reason)
-		}
-		a.publish(r, now)
+		var r publisher.Result
+		defer a.publish(&r, now)
+		a.describeCutShort(&r, outcome, reason)
 	}()
+}
+
+// describeCutShort lets a mismatch stand if only the search for noise failed.
+func (a *attempt[In, Out]) describeCutShort(r *publisher.Result, outcome publisher.Outcome, reason error) {
+	if fallback := a.fallback.Load(); fallback != nil {
+		*r = *fallback
+	} else {
+		a.call.describeUnjudged(r, outcome, reason)
+	}
 }
 
 // publish completes r from what the call owns, so the caller may have left.
 func (a *attempt[In, Out]) publish(r *publisher.Result, now time.Duration) {
 	c, e := a.call, a.call.experiment
+	defer a.account(r, now) // even if a masking function calls runtime.Goexit
 	r.Experiment, r.Version, r.Candidate = e.name, e.version, a.name
 	r.Time, r.Window = c.start, c.window
 	r.ControlDuration = c.controlTook
@@ -68,8 +75,11 @@ func (a *attempt[In, Out]) publish(r *publisher.Result, now time.Duration) {
 	} else if r.Outcome != publisher.Match {
 		c.describeInput(r)
 	}
+}
 
-	e.outcomes[r.Outcome].Add(1)
+func (a *attempt[In, Out]) account(r *publisher.Result, now time.Duration) {
+	c := a.call
+	c.experiment.outcomes[r.Outcome].Add(1)
 	if c.unsettled.Add(-1) == 0 {
 		c.endSandboxes()
 	}
@@ -100,13 +110,16 @@ func (c *call[In, Out]) shownInput() any {
 }
 
 // describeUnjudged gives an outcome without differences its one finding, so
-// that it can be counted and clustered like the others.
-func (c *call[In, Out]) describeUnjudged(r *publisher.Result, outcome publisher.Outcome, reason error) {
-	*r = publisher.Result{Outcome: outcome, Cause: compare.OverBudgetCause}
-	r.Reason = maskedError(c.experiment.masker.Knowing(c.shownInput()), reason)
+// that it can be counted and clustered like the others. results are those of
+// the two sides, if they may be read.
+func (c *call[In, Out]) describeUnjudged(r *publisher.Result, outcome publisher.Outcome, reason error, results ...any) {
+	*r = publisher.Result{Outcome: outcome, Cause: compare.InconclusiveCause}
+	r.Reason = maskedError(c.experiment.masker.Knowing(append(results, c.shownInput())...), reason)
 	finding := publisher.Finding{Kind: compare.Kind(outcome.String()), Count: 1}
-	if outcome == publisher.Inconclusive {
-		r.Cause, finding.Class = compare.InconclusiveCause, openingWords(r.Reason)
+	if outcome == publisher.OverBudget {
+		r.Cause = compare.OverBudgetCause
+	} else {
+		finding.Class = openingWords(r.Reason)
 	}
 	r.Fingerprint = compare.Fingerprint(finding.Kind, "", finding.Class)
 	finding.Fingerprint, finding.Cause = r.Fingerprint, r.Cause

@@ -2,6 +2,7 @@ package experiment
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -11,7 +12,8 @@ import (
 )
 
 // A Sandbox surrounds both sides of a sampled call: to record calls, pin a
-// database snapshot, or run hooks before and after.
+// database snapshot, or run hooks before and after. If it has a method
+// Validate() error, [New] reports what that returns.
 type Sandbox interface {
 	// Open runs before either side, off the caller's goroutine. If it fails,
 	// panics or takes too long, the call is skipped. ctx has the caller's
@@ -36,7 +38,8 @@ type Session interface {
 	Candidate(ctx context.Context) context.Context
 	// Check runs within the budget once both sides have returned. It gets the
 	// candidate's context and may add differences. An error makes the run
-	// inconclusive.
+	// inconclusive. A [Confirmer] may keep c: by the time of Confirm it also
+	// holds the differences between the two results.
 	Check(ctx context.Context, c *compare.Comparison) error
 	// Close is called once, when every candidate has its outcome. One that was
 	// abandoned may still be running.
@@ -56,6 +59,16 @@ type Keeper interface {
 	// mismatch or panic is published. It must not change them, and must return
 	// at once, because the caller is waiting.
 	Keep(input, output any, err error)
+}
+
+func validateSandboxes(sandboxes []Sandbox) error {
+	var errs []error
+	for _, sandbox := range sandboxes {
+		if v, ok := sandbox.(interface{ Validate() error }); ok {
+			errs = append(errs, v.Validate())
+		}
+	}
+	return errors.Join(errs...)
 }
 
 type opened struct {

@@ -51,13 +51,14 @@ func (c *call[In, Out]) supervise(obstacle error, now time.Duration) {
 	}
 	now = c.await(l, now, true)
 
-	overran := false
+	overran, inTime := false, obstacle == nil
 	for i := range c.attempts {
-		overran = overran || c.attempts[i].state.Load() == overBudget
+		state := c.attempts[i].state.Load()
+		overran, inTime = overran || state == overBudget, inTime && state == settled
 	}
 	if overran {
 		e.noteOverrun()
-	} else {
+	} else if inTime {
 		e.pause.forgive()
 	}
 	e.waiters.put(c.waiter)
@@ -98,8 +99,9 @@ func (c *call[In, Out]) await(l limits, now time.Duration, afterControl bool) ti
 			if now >= until {
 				return now
 			}
-		case until <= now:
-			until = now + time.Millisecond
+		case until <= now: // comparing has outlasted the budget, perhaps for ever
+			c.stopDelayingClose()
+			until = now + min(time.Millisecond+(now-until)/8, publishGrace)
 		}
 		if c.waiter.sleep(c.start, now, until, done) {
 			cancelled, done = true, nil
@@ -122,7 +124,7 @@ func (a *attempt[In, Out]) watch(l limits, now time.Duration, cancelled, report 
 		return true
 	case overBudget, pastDeadline, callerGone:
 		if a.waited == 0 {
-			a.waited = now - a.limits.from
+			a.waited = max(now-a.limits.from, 1) // set once: a report may be reading it
 		}
 		if report {
 			a.report(now, state.reason(l))

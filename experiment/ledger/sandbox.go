@@ -67,8 +67,8 @@ func newSandbox(order journal.Order, opts []Option) *sandbox {
 
 func (*sandbox) NeedsControlFirst() bool { return true }
 
-// Err reports a bad option.
-func (s *sandbox) Err() error {
+// Validate reports a bad option.
+func (s *sandbox) Validate() error {
 	if s.maxSize <= 0 {
 		return fmt.Errorf("ledger.WithMaxSize: %d is not a positive number of bytes", s.maxSize)
 	}
@@ -76,7 +76,7 @@ func (s *sandbox) Err() error {
 }
 
 func (s *sandbox) Open(context.Context) (experiment.Session, error) {
-	if err := s.Err(); err != nil {
+	if err := s.Validate(); err != nil {
 		return nil, err
 	}
 	return &session{sandbox: s}, nil
