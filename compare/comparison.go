@@ -51,6 +51,8 @@ func AddValues[T any](c *Comparison, at Path, control, candidate *T) {
 	switch {
 	case deep.Equal(control, candidate, &meter):
 		c.spent = set.maxSize - meter.Left
+	case deep.ErrUnsupported != nil:
+		c.obstruct(at, deep.ErrUnsupported.Error(), true)
 	case meter.Left < 0 && !set.ignores:
 		c.obstruct(at, tooLarge(set), false)
 	default:
@@ -67,9 +69,6 @@ func (c *Comparison) addValues(at Path, a, b reflect.Value) {
 			w.descend(n, a, b)
 		} else {
 			w.walk(n, a, b)
-		}
-		if w.drain(); w.meter.Left < 0 {
-			w.obstruct(tooLarge(w.plan.set), false)
 		}
 	})
 }
@@ -168,6 +167,10 @@ func (c *Comparison) at(path Path, do func(*walker, *state)) {
 			s = s.follow(&w.start[i])
 		}
 		do(w, s)
+		if w.drain(); w.meter.Left < 0 {
+			w.obstruct(tooLarge(set), false)
+		}
+		w.rejudge()
 	})
 	c.gathered, c.spent = w.gathered, set.maxSize-max(w.meter.Left, 0)
 	if r := c.gathered; r != nil {

@@ -1,11 +1,15 @@
 package compare
 
-import "reflect"
+import (
+	"reflect"
+
+	"github.com/penguin/penguin/internal/deep"
+)
 
 // dynamic compares what two interfaces hold.
 func (w *walker) dynamic(n *node, a, b reflect.Value) {
 	isError := func(v reflect.Value) bool {
-		return !v.IsValid() || v.Type().NumMethod() > 0 && v.Type().Implements(errorType)
+		return !v.IsValid() || n.holdsAsError(v)
 	}
 	switch {
 	case !a.IsValid() && !b.IsValid():
@@ -18,6 +22,11 @@ func (w *walker) dynamic(n *node, a, b reflect.Value) {
 	default:
 		w.differ(n, Difference{Kind: Changed, Class: typeName(a) + " → " + typeName(b)}, a, b)
 	}
+}
+
+// holdsAsError reports whether v, found in the interface n, is judged by its message.
+func (n *node) holdsAsError(v reflect.Value) bool {
+	return v.Type().NumMethod() > 0 && v.Type().Implements(errorType) && deep.HoldsErrors(n.t)
 }
 
 // ignoresBoth reports whether each side is nil or of an ignored type.

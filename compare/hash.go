@@ -124,7 +124,7 @@ func (h *hasher) content(n *node, v reflect.Value, depth int) (sum uint64) {
 		if v = concrete(v); !v.IsValid() || isEmpty(v) {
 			return 0
 		}
-		if v.Type().NumMethod() == 0 || !v.Type().Implements(errorType) {
+		if !n.holdsAsError(v) {
 			return h.hash(n.state.node(v.Type()), v, depth)
 		}
 		if n.rules[matchesErrors] != nil {

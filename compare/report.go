@@ -83,22 +83,31 @@ func (w *walker) differ(n *node, d Difference, a, b reflect.Value) {
 		return
 	}
 	s := subject{Difference: d, a: a, b: b}
-	bug := w.bug(d)
-	s.Fingerprint = bug.fingerprint
-	if s.Cause.Name == "" {
-		if s.Cause = d.Kind.cause(); w.start.inPart("calls") {
-			s.Cause = CallsCause
-		}
-		s.Cause.Reason, s.Cause.Expires = d.Cause.Reason, d.Cause.Expires
-	}
-	if d.Kind != Panicked && w.firstSelecting(n.rules[ignores], &s) != nil {
+	bug, ignored := w.screen(n, &s)
+	if ignored {
+		w.excused(n, d, a, b)
 		return
 	}
 	if w.failed = w.trials > 0; w.failed {
 		return
 	}
-	s.Cause = w.causeOf(n, &s, bug)
+	if s.Cause = w.causeOf(n, &s, bug); s.Cause.Phantom() {
+		w.excused(n, d, a, b)
+	}
 	w.record(&s, bug)
+}
+
+// screen gives s its fingerprint and default cause, and asks the Ignore rules.
+func (w *walker) screen(n *node, s *subject) (b *bug, ignored bool) {
+	b = w.bug(s.Difference)
+	s.Fingerprint = b.fingerprint
+	if preset := s.Cause; preset.Name == "" {
+		if s.Cause = s.Kind.cause(); w.start.inPart("calls") {
+			s.Cause = CallsCause
+		}
+		s.Cause.Reason, s.Cause.Expires = preset.Reason, preset.Expires
+	}
+	return b, s.Kind != Panicked && w.firstSelecting(n.rules[ignores], s) != nil
 }
 
 func (w *walker) bug(d Difference) *bug {

@@ -77,6 +77,7 @@ type ruleSet struct {
 	maxSize      int64
 	concurrent   bool
 	ignores      bool
+	judgesByPath bool
 
 	walkers   sync.Pool // each keeps the rules' compiled form for the types that it has met
 	validated sync.Map  // reflect.Type to error
@@ -124,7 +125,9 @@ func newRuleSet(declarations []*declaration) *ruleSet {
 		if len(d.where) == 0 && d.effect != configures {
 			s.clauses = append(s.clauses, &clause{declaration: d})
 		}
+		s.judgesByPath = s.judgesByPath || d.effect == acceptsFingerprints
 		for _, where := range d.where {
+			s.judgesByPath = s.judgesByPath || where.filters != nil && d.effect != explains
 			s.clauses = append(s.clauses, &clause{d, where})
 		}
 	}

@@ -63,7 +63,8 @@ func (p Path) title() string {
 	}
 	// The keys of a map of tokens may be the tokens.
 	return p.Format(func(i int, s Step) string {
-		if s.Kind == KeyStep && sensitive.Credential(p[:i].nameForRendering()) {
+		if s.Kind == KeyStep && (s.Tag == secretKey || sensitive.Credential(p[:i].nameForRendering())) ||
+			s.Key != nil && len(sensitive.FindCredentials(s.label())) > 0 {
 			return "…"
 		}
 		return spellStep(i, s)
@@ -77,6 +78,9 @@ func (p Path) nameForRendering() (name string) {
 		if kind := p[i].Kind; kind == FieldStep || kind == KeyStep {
 			if name = p[i].label(); sensitive.Credential(name) {
 				break
+			}
+			if kind == FieldStep && sensitive.Field(name, p[i].Tag) == sensitive.Secret {
+				return "secret" // its tag says so
 			}
 		}
 	}

@@ -16,7 +16,8 @@ type typeInfo struct {
 	linked      bool         // and probably form a graph: it is recursive, or holds interfaces with methods
 	owner       reflect.Type // t, if meeting it twice on a path means recursion
 	emptyIsNil  bool
-	sortsByText bool // it holds a type with its own Equal, and nothing that is unsafe to print
+	whole       bool // its fields would mean nothing to a reader
+	sortsByText bool // it may hold a type with its own Equal, and is cheap and safe to print
 }
 
 type fieldInfo struct {
@@ -30,14 +31,14 @@ func infoOf(t reflect.Type) *typeInfo {
 	if info, ok := typeInfos.Load(t); ok {
 		return info.(*typeInfo)
 	}
-	info := &typeInfo{t: t, kind: t.Kind()}
+	info := &typeInfo{t: t, kind: t.Kind(), whole: t.PkgPath() == "net/netip"}
 	info.survey(t, map[reflect.Type]bool{})
 	if t.Name() != "" && info.linked || info.kind == reflect.Struct {
 		info.owner = t
 	}
 	isOwnEqual := func(t reflect.Type) bool { return deep.ClassOf(t) == deep.OwnEqual }
 	isGuarded := func(t reflect.Type) bool { return deep.ClassOf(t) == deep.Guarded }
-	info.sortsByText = !info.open && holds(t, isOwnEqual) && !holds(t, isGuarded)
+	info.sortsByText = !info.linked && (info.open || holds(t, isOwnEqual) && !holds(t, isGuarded))
 	if info.kind == reflect.Struct {
 		for _, f := range deep.Fields(t) {
 			info.fields = append(info.fields, fieldInfo{f, Step{Name: f.Name, Tag: f.Tag, owner: info.owner}})

@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/penguin/penguin/internal/align"
 	"github.com/penguin/penguin/internal/deep"
@@ -37,13 +38,7 @@ func (w *walker) keyed(rule *clause, n *node, a, b reflect.Value) {
 		return
 	}
 	p := newPairing(n, a, b, 0, a.Len(), b.Len())
-	var field reflect.StructField
-	if elem := pointee(n.t.Elem()); elem.Kind() == reflect.Struct {
-		field, _ = elem.FieldByName(rule.keyField)
-	}
-	if sensitive.Field(rule.keyField, field.Tag) != sensitive.Harmless {
-		p.keyTag = `penguin:"mask"` // the key stands in paths, away from its field's name
-	}
+	p.keyTag = rule.keyTag(pointee(n.t.Elem()))
 	var x, y []digest
 	if !w.guard(rule.text, func() {
 		p.keysA, x = w.keysOf(rule, n, a)
@@ -55,6 +50,34 @@ func (w *walker) keyed(rule *clause, n *node, a, b reflect.Value) {
 		w.hit(rule)
 	}
 	w.reportPairs(p)
+}
+
+// The key of a keyed list stands in paths, away from its field's name.
+const (
+	personalKey reflect.StructTag = `penguin:"mask"`
+	secretKey   reflect.StructTag = personalKey + ` json:"secret"`
+)
+
+// keyTag says what care the keys of elem need. A function may have made them from any field.
+func (c *clause) keyTag(elem reflect.Type) reflect.StructTag {
+	class, masked := sensitive.Name(c.keyField), false
+	if c.keyFunc != nil {
+		elem = pointee(c.subject)
+	}
+	if elem.Kind() == reflect.Struct {
+		for _, f := range reflect.VisibleFields(elem) {
+			if c.keyFunc != nil || f.Name == c.keyField {
+				class, masked = max(class, sensitive.Field(f.Name, f.Tag)), masked || strings.Contains(strings.ToLower(f.Tag.Get("penguin")), "mask")
+			}
+		}
+	}
+	switch {
+	case class == sensitive.Secret:
+		return secretKey
+	case class != sensitive.Harmless || masked:
+		return personalKey
+	}
+	return ""
 }
 
 func (w *walker) keysOf(rule *clause, n *node, list reflect.Value) ([]reflect.Value, []digest) {
@@ -167,25 +190,11 @@ func (w *walker) pairGroup(p *pairing, is, js []int, x, y []digest) (restA, rest
 		w.pop()
 		return same
 	}
-	if len(is) > orderedEffort && p.n.elem().sortsByText {
-		sortByText(p.a, p.from, is, x)
-		sortByText(p.b, p.from, js, y)
-	}
-	slices.SortStableFunc(is, func(i, j int) int { return cmp.Compare(x[i].near, x[j].near) })
-	slices.SortStableFunc(js, func(i, j int) int { return cmp.Compare(y[i].near, y[j].near) })
-	for s, t := 0, 0; s < len(is) && t < len(js); {
-		switch i, j := is[s], js[t]; {
-		case equal(i, j):
-			p.Join(i, j)
-			p.settled[i] = true
-			s, t = s+1, t+1
-		case x[i].near == y[j].near:
-			s, t = s+1, t+1
-		case cmp.Less(x[i].near, y[j].near):
-			s++
-		default:
-			t++
-		}
+	if paired := p.sweep(is, js, x, y, equal); min(len(is), len(js))-paired > orderedEffort && p.n.elem().sortsByText {
+		restA, restB = p.unpaired(slices.Clone(is), slices.Clone(js))
+		sortByText(p.a, p.from, restA, x)
+		sortByText(p.b, p.from, restB, y)
+		p.sweep(restA, restB, x, y, equal)
 	}
 	// For bare numbers the sweep is the best there is. Otherwise a tolerance
 	// may have given an element the only partner that another could have had.
@@ -201,8 +210,7 @@ func (w *walker) pairGroup(p *pairing, is, js []int, x, y []digest) (restA, rest
 		})
 		w.hits = w.hits[:hits]
 	}
-	restA = slices.DeleteFunc(is, func(i int) bool { return p.A[i] != align.None })
-	restB = slices.DeleteFunc(js, func(j int) bool { return p.B[j] != align.None })
+	restA, restB = p.unpaired(is, js)
 	if decided || ordered {
 		return restA, restB
 	}
@@ -211,6 +219,34 @@ func (w *walker) pairGroup(p *pairing, is, js []int, x, y []digest) (restA, rest
 		p.settled[restA[k]] = true
 	}
 	return restA, restB
+}
+
+// sweep sorts both sides and pairs the equal elements that meet. It returns how many.
+func (p *pairing) sweep(is, js []int, x, y []digest, equal func(i, j int) bool) (paired int) {
+	slices.SortStableFunc(is, func(i, j int) int { return cmp.Compare(x[i].near, x[j].near) })
+	slices.SortStableFunc(js, func(i, j int) int { return cmp.Compare(y[i].near, y[j].near) })
+	for s, t := 0, 0; s < len(is) && t < len(js); {
+		switch i, j := is[s], js[t]; {
+		case equal(i, j):
+			p.Join(i, j)
+			p.settled[i] = true
+			paired++
+			s, t = s+1, t+1
+		case x[i].near == y[j].near:
+			s, t = s+1, t+1
+		case cmp.Less(x[i].near, y[j].near):
+			s++
+		default:
+			t++
+		}
+	}
+	return paired
+}
+
+// unpaired filters both lists in place.
+func (p *pairing) unpaired(is, js []int) (restA, restB []int) {
+	return slices.DeleteFunc(is, func(i int) bool { return p.A[i] != align.None }),
+		slices.DeleteFunc(js, func(j int) bool { return p.B[j] != align.None })
 }
 
 // sortByText gives elements that cannot be hashed, such as decimals, something

@@ -32,8 +32,10 @@ type walker struct {
 	inGraph bool // beneath a linked type
 	breadth bool // beneath a collection, where links are queued so that each is reached by its shortest path
 	queue   []task
-	visited map[visit]struct{}
+	visited map[visit]*place // where first; nil unless judgesByPath
 	visits  int
+	detours []detour
+	excuses []excuse
 	keep    []reflect.Value // normalised copies, whose addresses must not be used again
 
 	trials  int     // in a trial, nothing is reported
@@ -127,13 +129,18 @@ func (w *walker) open(n *node, a, b reflect.Value) {
 		w.failed = true
 		return
 	}
-	if _, seen := w.visited[v]; seen || v.a == v.b && v.lenA == v.lenB {
+	if first, seen := w.visited[v]; seen || v.a == v.b && v.lenA == v.lenB {
+		if first != nil {
+			w.detours = append(w.detours, detour{first, w.here()})
+		}
 		return
 	}
 	if w.visited == nil {
-		w.visited = map[visit]struct{}{}
+		w.visited = map[visit]*place{}
 	}
-	w.visited[v] = struct{}{}
+	if w.visited[v] = nil; w.judgesByPath() {
+		w.visited[v] = w.here()
+	}
 	if w.visits++; w.trials > 0 {
 		w.undo = append(w.undo, v)
 	}
@@ -164,6 +171,10 @@ func (w *walker) descend(n *node, a, b reflect.Value) {
 	w.nesting++
 	switch n.kind {
 	case reflect.Struct:
+		if n.whole {
+			w.differ(n, Difference{Kind: Changed}, a, b)
+			break
+		}
 		for i := range n.fields {
 			f := &n.fields[i]
 			w.push(frame{step: &f.step})
@@ -215,6 +226,7 @@ func (w *walker) try(n *node, a, b reflect.Value) bool {
 		return false
 	}
 	queue, hits, undo, left := w.queue, len(w.hits), len(w.undo), w.meter.Left
+	detours, excuses := len(w.detours), len(w.excuses)
 	w.queue = nil
 	w.trials++
 	w.walk(n, a, b)
@@ -226,6 +238,7 @@ func (w *walker) try(n *node, a, b reflect.Value) bool {
 			delete(w.visited, v)
 		}
 		w.hits, w.undo, w.meter.Left = w.hits[:hits], w.undo[:undo], left
+		w.detours, w.excuses = w.detours[:detours], w.excuses[:excuses]
 	}
 	w.queue, w.failed = queue, false
 	return equal

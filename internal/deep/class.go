@@ -26,7 +26,8 @@ const (
 	Time
 	// Lock holds no data and is ignored: sync.Mutex, RWMutex, Once, WaitGroup and Pool.
 	Lock
-	// Identity is immutable and known by its address: *time.Location, a reflect.Type, a unique.Handle.
+	// Identity is immutable and never copied: *time.Location, a reflect.Type, a unique.Handle.
+	// All but locations are compared by address.
 	Identity
 	// Big is big.Int, big.Rat, big.Float or a type defined on one. See [EqualValues].
 	Big
@@ -58,7 +59,7 @@ var (
 		reflect.TypeFor[sync.Map](), reflect.TypeFor[sync.Cond](), reflect.TypeFor[time.Timer](), reflect.TypeFor[time.Ticker](),
 	}
 	identityTypes = []reflect.Type{
-		reflect.TypeFor[*time.Location](), reflect.TypeFor[*runtime.Func](), reflect.TypeOf(timeType),
+		locationType, reflect.TypeFor[*runtime.Func](), reflect.TypeOf(timeType),
 	}
 	closers = []reflect.Type{
 		reflect.TypeFor[io.Closer](), reflect.TypeFor[interface{ Close() }](),
@@ -91,7 +92,8 @@ func classify(t reflect.Type) Class {
 	switch kind := t.Kind(); {
 	case kind == reflect.Interface:
 		return Plain
-	case slices.Contains(identityTypes, t), isGeneric(t, "unique", "Handle"):
+	case slices.Contains(identityTypes, t), isGeneric(t, "unique", "Handle"),
+		kind == reflect.Pointer && t.Elem().PkgPath() == "internal/abi": // the type in a reflect.Value
 		return Identity
 	case isLive(t):
 		return Live
@@ -128,7 +130,7 @@ func isLive(t reflect.Type) bool {
 	case reflect.Func, reflect.Chan, reflect.UnsafePointer:
 		return true
 	case reflect.Pointer:
-		if definedOn(t.Elem(), liveStructs...) {
+		if definedOn(t.Elem(), liveStructs...) || isTagPointer(t) && t.Elem().Kind() == reflect.Uint8 {
 			return true
 		}
 	case reflect.Struct:
@@ -187,7 +189,7 @@ func showsFields(t reflect.Type, seen map[reflect.Type]bool) bool {
 		return showsFields(t.Elem(), seen)
 	case reflect.Struct:
 		for f := range t.Fields() {
-			if f.IsExported() || f.Anonymous && showsFields(f.Type, seen) {
+			if f.Type.Size() > 0 && (f.IsExported() || f.Anonymous && showsFields(f.Type, seen)) {
 				return true
 			}
 		}
@@ -210,6 +212,9 @@ func equalMethod(t reflect.Type) reflect.Value {
 // CallEqual asks the Equal method of two values of one OwnEqual type, whether
 // its receiver and argument are values or pointers. Its panic is passed on.
 func CallEqual(a, b reflect.Value) bool {
+	if a.Type() == slogValueType {
+		return EqualValues(a, b, &Meter{Left: unlimited, Concurrent: true})
+	}
 	return callEqual(equalMethod(a.Type()), a.Type(), dataOf(a), dataOf(b))
 }
 

@@ -2,6 +2,7 @@ package deep
 
 import (
 	"fmt"
+	"log/slog"
 	"reflect"
 	"slices"
 	"strings"
@@ -18,15 +19,18 @@ type CopyOptions struct {
 
 // Copy returns a copy of v that shares nothing mutable with it; o may be nil.
 //
-// Cycles, nil against empty, and the aliasing of equal pointers, maps and slices
-// are kept. A pointer into another value, or an overlapping slice, gets a copy of
-// its own. Slices have no spare capacity and locks are unlocked. Identity types,
-// and errors behind a pointer in an interface, keep their identity.
+// Cycles, nil against empty, and aliasing are kept, that of overlapping slices and
+// of pointers into other values included. Slices have no spare capacity and locks
+// are unlocked. Identity types, and errors behind a pointer in an interface that
+// [HoldsErrors], keep their identity.
 //
 // If a live object is met inside a type T that has a method Clone() T, that method
 // copies the values of T. Otherwise the error is a *[LiveError]. Past MaxBytes it
 // is [ErrTooLarge]. Copy never panics.
 func Copy[T any](v T, o *CopyOptions) (T, error) {
+	if ErrUnsupported != nil {
+		return *new(T), ErrUnsupported
+	}
 	p := planOf(reflect.TypeFor[T]())
 	if p.immutable {
 		return v, nil
@@ -49,14 +53,15 @@ var heapSink = func(any) {}
 func copyAt(p *plan, to, from unsafe.Pointer, o *CopyOptions) (err error) {
 	var c copier
 	defer func() {
-		c.seen.release()
+		c.release()
 		if r := recover(); r != nil {
 			// The panic's value may quote the data, so only its type is told.
 			err = fmt.Errorf("copying a %v: a Clone method or an option panicked with a %T", p.typ, r)
 		}
 	}()
+	var blocks []block
 	for {
-		c = copier{left: unlimited, cloned: c.cloned}
+		c = copier{left: unlimited, cloned: c.cloned, blocks: blocks}
 		if o != nil {
 			if c.CopyOptions = *o; o.MaxBytes > 0 {
 				c.left = o.MaxBytes
@@ -65,16 +70,21 @@ func copyAt(p *plan, to, from unsafe.Pointer, o *CopyOptions) (err error) {
 		move(p, to, from, 1)
 		switch {
 		case c.all(p, to):
-			return nil
+			if blocks != nil {
+				return nil
+			}
+			if blocks = c.overlaps(); blocks == nil {
+				return nil
+			}
 		case c.refused == nil:
 			return ErrTooLarge
 		case c.cloneable == nil:
 			slices.Reverse(c.path)
 			return &LiveError{Path: strings.TrimPrefix(strings.Join(c.path, ""), "."), Type: c.refused}
+		default: // what was made so far still points into the source, so start afresh
+			c.cloned, blocks = append(c.cloned, c.cloneable), nil
 		}
-		// What was made so far still points into the source, so start afresh.
-		c.cloned = append(c.cloned, c.cloneable)
-		c.seen.release()
+		c.release()
 	}
 }
 
@@ -87,6 +97,9 @@ type copier struct {
 	inKey bool // what is detached now will be hashed at once, and cannot be put off
 	later []postponed
 	seen  visited
+
+	noted  *[]block // the targets of pointers and slices
+	blocks []block  // where an earlier attempt found them to overlap
 
 	cloned    []*plan // the types that are copied by their Clone methods
 	cloneable *plan   // the innermost type around the current place that has one
@@ -149,10 +162,10 @@ func (p *plan) isNilAt(address unsafe.Pointer) bool {
 
 func (c *copier) detachParts(p *plan, address unsafe.Pointer) bool {
 	if p.class == Live || p.class == Guarded && (c.AsData == nil || !c.AsData(p.typ)) {
-		if !c.KeepLive {
-			c.refused = p.typ
-		}
-		return c.KeepLive
+		return c.keep(p)
+	}
+	if p.class == OwnEqual && p.typ == slogValueType {
+		return c.slogValue(at[slog.Value](address))
 	}
 	switch p.kind {
 	case reflect.Struct:
@@ -177,13 +190,23 @@ func (c *copier) detachParts(p *plan, address unsafe.Pointer) bool {
 	}
 	header := at[interfaceHeader](address)
 	switch held := p.dynamic(header); {
-	case held.immutable, held.isError && held.kind == reflect.Pointer:
+	case held.immutable, p.holdsErrors && held.isError && held.kind == reflect.Pointer:
 		return true
+	case held.isTag && header.data != nil && (c.Shared == nil || !c.Shared(held.typ)):
+		return c.keep(held)
 	case held.boxed:
 		return c.duplicate(held, &header.data, box)
 	default:
 		return c.detach(held, unsafe.Pointer(&header.data))
 	}
+}
+
+// keep leaves a live object in the copy, if that is allowed.
+func (c *copier) keep(p *plan) bool {
+	if !c.KeepLive {
+		c.refused = p.typ
+	}
+	return c.KeepLive
 }
 
 func (c *copier) detachEach(p *plan, first unsafe.Pointer, n int) bool {
@@ -220,6 +243,12 @@ func (c *copier) duplicate(p *plan, ref *unsafe.Pointer, n int) bool {
 	if c.reuse(ref, p, n) {
 		return true
 	}
+	if n == pointee && p.size > 0 {
+		if b := c.blockAround(*ref, p, 1); b != nil {
+			return c.pointInto(b, ref)
+		}
+		c.note(*ref, p, 1)
+	}
 	if !c.afford(int64(p.size)) {
 		return false
 	}
@@ -239,6 +268,10 @@ func (c *copier) slice(p *plan, s *sliceHeader) bool {
 	if c.reuse(&s.data, p.elem, n) {
 		return true
 	}
+	if b := c.blockAround(from, p.elem, n); b != nil {
+		return c.pointInto(b, &s.data)
+	}
+	c.note(from, p.elem, n)
 	if !c.afford(int64(n) * int64(p.elem.size)) {
 		return false
 	}

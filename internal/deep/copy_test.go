@@ -1,11 +1,14 @@
 package deep_test
 
 import (
+	linked "container/list"
 	"database/sql"
 	"errors"
+	"fmt"
 	"go/parser"
 	"go/token"
 	"io"
+	"log/slog"
 	"math/big"
 	"net/http"
 	"net/http/httptest"
@@ -219,5 +222,68 @@ func TestASyntaxTreeSurvivesCopying(t *testing.T) {
 	}
 	if c.Imports[0].Path.Value = `"other"`; equal(file, c) {
 		t.Error("a change went unnoticed, or reached the source")
+	}
+}
+
+func TestCopyKeepsPointersIntoOtherValues(t *testing.T) {
+	type indexed struct {
+		First             *int
+		ByID              map[int]*entity
+		Head, Tail, Whole []entity
+	}
+	all := []entity{{ID: 0}, {ID: 1}, {ID: 2}, {ID: 3}}
+	for _, whole := range [][]entity{all, nil} {
+		c := mustCopy(t, indexed{&all[0].ID, map[int]*entity{2: &all[2]}, all[:3], all[2:], whole}, nil)
+		if c.First != &c.Head[0].ID || c.ByID[2] != &c.Head[2] || c.ByID[2] != &c.Tail[0] || c.Tail[1].ID != 3 || cap(c.Head) != 3 {
+			t.Errorf("aliasing was lost: %+v", c)
+		}
+		if c.ByID[2] == &all[2] || whole != nil && &c.Whole[3] != &c.Tail[1] {
+			t.Errorf("wrongly shared: %+v", c)
+		}
+	}
+
+	source := linked.New()
+	for i := range 1000 {
+		source.PushBack(i)
+	}
+	copied, n := mustCopy(t, source, nil), 0
+	copied.PushBack(1000)
+	for e := copied.Front(); e != nil; e, n = e.Next(), n+1 {
+		if e.Value != n {
+			t.Fatalf("element %d is %v", n, e.Value)
+		}
+	}
+	if n != 1001 || source.Back().Value != 999 {
+		t.Errorf("%d elements; the source ends in %v", n, source.Back().Value)
+	}
+}
+
+func TestCopyNeverCutsAPackedValueShort(t *testing.T) {
+	ids := []int{1}
+	copied := mustCopy(t, slog.Group("g", "text", strings.Repeat("x", 99)+"y", "ids", ids), nil)
+	if ids[0] = 2; copied.String() != "g=[text="+strings.Repeat("x", 99)+"y ids=[1]]" {
+		t.Error(copied)
+	}
+	type first *int
+	if _, err := deep.Copy[any](first(&ids[0]), nil); err == nil {
+		t.Error("a tagged pointer was copied")
+	}
+}
+
+type retryable struct{ tries int }
+
+func (r *retryable) Error() string  { return "busy" }
+func (r *retryable) String() string { return "busy" }
+
+func TestOnlyWhatStandsAsAnErrorKeepsItsIdentity(t *testing.T) {
+	r := &retryable{tries: 1}
+	if any(mustCopy[error](t, r, nil)) != any(r) || any(mustCopy[fmt.Stringer](t, r, nil)) == any(r) {
+		t.Error("an error must be kept, and a Stringer copied")
+	}
+}
+
+func TestThisGoReleaseIsSupported(t *testing.T) {
+	if deep.ErrUnsupported != nil {
+		t.Fatal(deep.ErrUnsupported)
 	}
 }

@@ -1,8 +1,10 @@
 package deep
 
 import (
+	"log/slog"
 	"math/big"
 	"reflect"
+	"time"
 	"unsafe"
 )
 
@@ -10,6 +12,9 @@ import (
 // It is false if they differ, hold different live objects, have an Equal method
 // that panics, or are larger than m allows.
 func Equal[T any](a, b *T, m *Meter) bool {
+	if ErrUnsupported != nil {
+		return false
+	}
 	p := planOf(reflect.TypeFor[T]())
 	if p.callsOut {
 		// Users' methods may keep their receivers, so they get values on the heap.
@@ -25,7 +30,7 @@ func EqualValues(a, b reflect.Value, m *Meter) bool {
 	if !a.IsValid() || !b.IsValid() {
 		return a.IsValid() == b.IsValid()
 	}
-	return a.Type() == b.Type() && equalAt(planOf(a.Type()), dataOf(a), dataOf(b), m)
+	return ErrUnsupported == nil && a.Type() == b.Type() && equalAt(planOf(a.Type()), dataOf(a), dataOf(b), m)
 }
 
 // Mismatch returns the first index, not less than from, at which two slices or
@@ -148,7 +153,12 @@ func (c *comparer) other(p *plan, a, b unsafe.Pointer) bool {
 		return Same(valueAt(p.typ, a), valueAt(p.typ, b))
 	case Big:
 		return c.bigs(p, a, b)
+	case Identity:
+		return sameLocation(*at[*time.Location](a), *at[*time.Location](b))
 	case OwnEqual:
+		if p.typ == slogValueType {
+			return c.slogValues(*at[slog.Value](a), *at[slog.Value](b))
+		}
 		return ownEqual(p, a, b)
 	}
 	switch p.kind {

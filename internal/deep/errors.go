@@ -22,6 +22,12 @@ func (e *LiveError) Error() string {
 	return where + " is a live object (" + e.Type.String() + ") and cannot be copied"
 }
 
+// HoldsErrors reports whether t is an interface in which a value with an Error
+// method stands as an error. One that asks only for other methods holds data.
+func HoldsErrors(t reflect.Type) bool {
+	return t.Kind() == reflect.Interface && (t.NumMethod() == 0 || t.Implements(errorType))
+}
+
 // FrozenError stands for an error whose message was read earlier. Use Message
 // for its text, and Err only for its type and errors.Is.
 type FrozenError struct {

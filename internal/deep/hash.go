@@ -52,7 +52,7 @@ func (h *hasher) value(p *plan, address unsafe.Pointer, r reach) uint64 {
 		return 0
 	case p.isError:
 		return h.message(valueAt(p.typ, address))
-	case p.class == OwnEqual, p.class == Live, p.class == Lock, p.class == Guarded && h.Concurrent:
+	case p.class == OwnEqual, p.class == Identity && !p.dense, p.class == Live, p.class == Lock, p.class == Guarded && h.Concurrent:
 		return 0
 	case p.class == Time:
 		t := at[time.Time](address)

@@ -23,15 +23,17 @@ type plan struct {
 	scratch   sync.Pool
 	equal     reflect.Value // the method of an OwnEqual
 
-	references int  // how many lie in the value itself
-	dense      bool // equal exactly if all its bytes are
-	immutable  bool
-	partial    bool // has bytes that must not be read: locks, bookkeeping
-	callsOut   bool // comparing hands an address inside the value to users' code
-	boxed      bool
-	hasMethods bool // an interface type other than any
-	isError    bool
-	hasClone   bool
+	references  int  // how many lie in the value itself
+	dense       bool // equal exactly if all its bytes are
+	immutable   bool
+	partial     bool // has bytes that must not be read: locks, bookkeeping
+	callsOut    bool // comparing hands an address inside the value to users' code
+	boxed       bool
+	hasMethods  bool // an interface type other than any
+	isError     bool
+	holdsErrors bool
+	isTag       bool
+	hasClone    bool
 }
 
 type field struct {
@@ -88,7 +90,8 @@ func (c *compiler) complete(p *plan) *plan {
 	t := p.typ
 	p.id, p.kind, p.class, p.size = typeID(t), t.Kind(), ClassOf(t), t.Size()
 	p.immutable, p.boxed, p.hasClone = Immutable(t), boxed(t), hasClone(t)
-	p.isError = p.kind != reflect.Interface && t.Implements(errorType)
+	p.isError, p.holdsErrors = p.kind != reflect.Interface && t.Implements(errorType), HoldsErrors(t)
+	p.isTag = isTagPointer(t)
 	switch p.class {
 	case Time, Identity, Live:
 	case Lock:
@@ -156,6 +159,9 @@ func stepsOf(p *plan) []step {
 	case Time:
 		return whole(opTime)
 	case Identity:
+		if p.typ == locationType {
+			return whole(opOther)
+		}
 		return whole(opBytes)
 	case Big, OwnEqual, Live:
 		return whole(opOther)

@@ -129,3 +129,54 @@ func TestCopyIsEqualAndSharesNothingMutable(t *testing.T) {
 }
 
 func equal[T any](a, b T) bool { return deep.Equal(&a, &b, nil) }
+
+func TestWritesThroughACopysViewsLandAsInTheSource(t *testing.T) {
+	type cell struct {
+		Text *string
+		N    [2]int
+	}
+	type views struct {
+		Runs  [][]cell
+		Cells []*cell
+		Ints  []*int
+	}
+	write := func(v views) {
+		for i, run := range v.Runs {
+			for j := range run {
+				run[j].N[0] += i + 1
+			}
+		}
+		for _, c := range v.Cells {
+			c.N[1] += c.N[0]
+			*c.Text += "x"
+		}
+		for _, n := range v.Ints {
+			*n = *n*3 + 1
+		}
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		cells := make([]cell, 30)
+		for i := range cells {
+			cells[i].Text = new(string)
+		}
+		var v views
+		for _, i := range rapid.SliceOfN(rapid.IntRange(0, 24), 1, 30).Draw(t, "places") {
+			switch n := rapid.IntRange(0, 7).Draw(t, "view"); n {
+			case 6:
+				v.Cells = append(v.Cells, &cells[i])
+			case 7:
+				v.Ints = append(v.Ints, &cells[i].N[i%2])
+			default:
+				v.Runs = append(v.Runs, cells[i:i+n])
+			}
+		}
+		copied, err := deep.Copy(v, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		write(v)
+		if write(copied); !reflect.DeepEqual(v, copied) {
+			t.Fatalf("source %+v, copy %+v", v, copied)
+		}
+	})
+}
