@@ -10,6 +10,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"runtime"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -23,7 +24,7 @@ import (
 
 func httpExperiment(b *testing.B, probability float64, want publisher.Outcome) (e *experiment.Experiment, published *atomic.Int64) {
 	published = new(atomic.Int64)
-	e, err := experiment.New("http", experiment.WithSampler(sampler.Probability(probability)), experiment.WithBudget(time.Minute),
+	e, err := experiment.New("http", experiment.WithSampler(sampler.Probability(probability)), experiment.WithBudget(time.Minute), experiment.WithMaxInFlight(1<<20),
 		experiment.WithPublisher(publisher.Func(func(_ context.Context, r publisher.Result) error {
 			if r.Outcome != want {
 				b.Errorf("got %v, want %v", r.Outcome, want)
@@ -83,7 +84,7 @@ func BenchmarkHandlerNotSampled(b *testing.B) {
 var httpClone *http.Request
 
 // BenchmarkHandlerSampled times only the caller: candidates finish, off the
-// clock, after each batch, so that no call is skipped at the cap. The time that
+// clock, after each batch, and every call must have its result. The time that
 // shadowing adds is impl=penguin less impl=bare.
 func BenchmarkHandlerSampled(b *testing.B) {
 	const batch = 32
@@ -93,28 +94,29 @@ func BenchmarkHandlerSampled(b *testing.B) {
 			b.Run(fmt.Sprintf("%dKB/impl=%s", size>>10, name), func(b *testing.B) {
 				w, r := &httpSink{http.Header{}}, httpRequest()
 				var spent time.Duration
+				var batches []time.Duration
 				for b.Loop() {
 					start := time.Now()
 					for range batch {
 						clear(w.header)
 						serve(w, r)
 					}
-					spent += time.Since(start)
+					took := time.Since(start)
+					spent, batches = spent+took, append(batches, took)
 					settle()
 				}
 				b.ReportMetric(float64(spent)/float64(b.N*batch), "ns/op")
+				slices.Sort(batches)
+				b.ReportMetric(float64(batches[len(batches)/2])/batch, "median-ns/op")
 			})
 		}
 		e, published := httpExperiment(b, 1, publisher.Match)
 		var calls int64
 		run("penguin", shadow.Handler(e, control, control).ServeHTTP, func() {
-			for calls += batch; published.Load()+int64(e.Stats().Skipped()) < calls; {
+			for calls += batch; published.Load() < calls; {
 				runtime.Gosched()
 			}
 		})
-		if skipped := e.Stats().Skipped(); skipped > 0 {
-			b.Errorf("%d calls were skipped", skipped)
-		}
 		run("bare", control, func() {})
 		run("recorder+clone", func(_ http.ResponseWriter, r *http.Request) {
 			httpClone = r.Clone(r.Context())

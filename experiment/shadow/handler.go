@@ -76,10 +76,9 @@ func (h *handler) allows(r *http.Request) bool {
 // A trial is one shadowed request.
 type trial struct {
 	*handler
-	w        http.ResponseWriter // only until the control runs
-	r        *http.Request
-	tap      exchange.Tap
-	response *exchange.Response // the candidate's
+	w   http.ResponseWriter // only until the control runs
+	r   *http.Request
+	tap exchange.Tap
 }
 
 func (t *trial) Control(ctx context.Context) error {
@@ -89,12 +88,9 @@ func (t *trial) Control(ctx context.Context) error {
 	return t.tap.Err()
 }
 
-func (t *trial) Candidate(ctx context.Context) (err error) {
-	t.response, err = t.tap.Replay(ctx, t.candidate)
-	return err
-}
+func (t *trial) Candidate(ctx context.Context) error { return t.tap.Replay(ctx, t.candidate) }
 
-func (t *trial) Compare(c *compare.Comparison) { exchange.Compare(c, t.tap.Response(), t.response) }
+func (t *trial) Compare(c *compare.Comparison) { t.tap.Compare(c) }
 
 func (t *trial) Describe(r *publisher.Result, m *mask.Masker) {
 	pattern := t.pattern()

@@ -60,6 +60,22 @@ func (list fields) get(name string) (value string, present bool) {
 	return "", false
 }
 
+// certainlySame compares two short lists, whose names come in any order.
+func (list fields) certainlySame(other fields) bool {
+	if len(list) != len(other) || len(list) > 32 {
+		return false
+	}
+	for i, j := 0, 0; i < len(list); i, j = i+1, j+1 {
+		if i == 0 || list[i].name != list[i-1].name {
+			j = slices.IndexFunc(other, func(f field) bool { return f.name == list[i].name })
+		}
+		if j < 0 || j == len(other) || list[i] != other[j] {
+			return false
+		}
+	}
+	return true
+}
+
 var lineBreaks = strings.NewReplacer("\n", " ", "\r", " ")
 
 // received returns the fields as a client reads them.

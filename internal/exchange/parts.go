@@ -121,5 +121,8 @@ func compareForms(c *compare.Comparison, control, candidate string) {
 
 // memberStep leads to a member whose name came with the data, as in compare.JSON.
 func memberStep(name string) compare.Step {
+	if len(name) > 32 || strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz_-") != "" {
+		return compare.Step{Kind: compare.KeyStep, Key: name} // perhaps an id, which must stay out of fingerprints
+	}
 	return compare.Step{Kind: compare.FieldStep, Name: name, Key: name}
 }

@@ -206,7 +206,7 @@ func (s *speller) array(i, j int32) {
 
 func (s *speller) object(i, j int32) {
 	s.edges(i, j)
-	waiting := map[string][]int32{}
+	waiting := make(map[string][]int32)
 	for y := j + 1; y < s.b.nodes[j].next; y = s.b.nodes[y+1].next {
 		name := s.b.unquoted(y)
 		waiting[name] = append(waiting[name], y)

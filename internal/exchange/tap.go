@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"reflect"
 	"sync"
+
+	"github.com/penguin/penguin/compare"
 )
 
 // A Tap records one request and its response while a handler answers a real
@@ -14,31 +17,33 @@ import (
 // a router will change or reuse. The zero Tap is ready for one Serve.
 type Tap struct {
 	recorder recorder
-	request  *http.Request // less its URL, header and body
-	url      url.URL
+	replayed *recorder
 	routing  routing
 	memory   *memory
 }
 
 // memory is the part of a Tap that is used again.
 type memory struct {
-	request, preset, header fields
-	body                    []byte
+	bare                                    http.Request // less its URL, header and body
+	url                                     url.URL
+	request, preset, header, replayedHeader fields
+	body, replayedBody                      []byte
 }
 
 var memories = sync.Pool{New: func() any { return new(memory) }}
 
-const maxPooledBody = 64 << 10
+const maxPooledBody = 2 * DefaultLimit
 
 // Serve runs h as if it had been called with w and r, but with ctx for r's
 // context. Bodies larger than limit are not kept. A panic passes through.
 func (t *Tap) Serve(ctx context.Context, h http.Handler, w http.ResponseWriter, r *http.Request, limit int64) {
 	m := memories.Get().(*memory)
 	m.request, m.preset = m.request[:0].with(r.Header), m.preset[:0].with(w.Header())
-	t.memory, t.url = m, *r.URL
-	bare := *r
-	bare.URL, bare.Header, bare.Body, bare.GetBody = nil, nil, nil, nil
-	t.request = bare.Clone(context.Background())
+	t.memory, m.url, m.bare = m, *r.URL, *r.WithContext(context.Background())
+	m.bare.URL, m.bare.Header, m.bare.Body, m.bare.GetBody = nil, nil, nil, nil
+	if hasMoreToClone(r) {
+		m.bare = *m.bare.Clone(context.Background())
+	}
 	t.routing.save(r.Context())
 
 	rec := &t.recorder
@@ -58,6 +63,14 @@ func (t *Tap) Serve(ctx context.Context, h http.Handler, w http.ResponseWriter, 
 	defer func() { t.end(r, served, returned) }()
 	h.ServeHTTP(rec.writer(), served)
 	returned = true
+}
+
+var pathValuesField, pathValuesKnown = reflect.TypeFor[http.Request]().FieldByName("otherValues")
+
+// hasMoreToClone reports whether r has maps or slices beside its header.
+func hasMoreToClone(r *http.Request) bool {
+	return r.Pattern != "" || r.Trailer != nil || r.TransferEncoding != nil || r.Form != nil || r.PostForm != nil || r.MultipartForm != nil ||
+		!pathValuesKnown || !reflect.ValueOf(r).Elem().Field(pathValuesField.Index[0]).IsZero()
 }
 
 func (t *Tap) end(r, served *http.Request, returned bool) {
@@ -108,7 +121,7 @@ func (t *Tap) Err() error {
 		return fmt.Errorf("the request body is larger than the limit of %d bytes", rec.limit)
 	case u != nil && u.failed:
 		return errors.New("the request body could not be read")
-	case t.request.MultipartForm != nil && len(t.request.MultipartForm.File) > 0:
+	case t.memory.bare.MultipartForm != nil && len(t.memory.bare.MultipartForm.File) > 0:
 		return errors.New("uploaded files were parsed before the request was shadowed, and are gone when it ends")
 	}
 	return nil
@@ -116,7 +129,7 @@ func (t *Tap) Err() error {
 
 // Request returns the request as it was before the handler ran.
 func (t *Tap) Request() *Request {
-	r := &Request{Method: t.request.Method, Target: targetOf(&t.url), Host: t.request.Host, Header: t.memory.request.header()}
+	r := &Request{Method: t.memory.bare.Method, Target: targetOf(&t.memory.url), Host: t.memory.bare.Host, Header: t.memory.request.header()}
 	if u := t.recorder.upload; u != nil {
 		r.Body, r.Trailer, r.Partial = u.data, u.trailer, !u.whole || u.tooLarge
 	}
@@ -127,7 +140,7 @@ func (t *Tap) Request() *Request {
 func (t *Tap) Response() *Response { return t.recorder.response() }
 
 // Method returns the request's method.
-func (t *Tap) Method() string { return t.request.Method }
+func (t *Tap) Method() string { return t.memory.bare.Method }
 
 // Secure reports whether the request came over TLS.
 func (t *Tap) Secure() bool { return !t.recorder.plaintext }
@@ -137,15 +150,15 @@ func (t *Tap) Pattern() string { return t.routing.pattern }
 
 // Copy returns a new request like the one that was served, without its body.
 func (t *Tap) Copy(ctx context.Context) *http.Request {
-	r := t.request.Clone(t.routing.restore(ctx))
-	r.URL, r.Header, r.Body = new(t.url), t.memory.request.header(), http.NoBody
+	r := t.memory.bare.Clone(t.routing.restore(ctx))
+	r.URL, r.Header, r.Body = new(t.memory.url), t.memory.request.header(), http.NoBody
 	return r
 }
 
 // Replay gives h its own copy of the request, and a writer like the client's
 // with the headers that were already set on that. It fails if h reads more of
-// the body than was kept. Otherwise a panic passes through.
-func (t *Tap) Replay(ctx context.Context, h http.Handler) (response *Response, err error) {
+// the body than was kept. Otherwise a panic passes through. Call it once.
+func (t *Tap) Replay(ctx context.Context, h http.Handler) (err error) {
 	r := t.Copy(ctx)
 	if u := t.recorder.upload; u != nil {
 		body := u.replay()
@@ -155,20 +168,30 @@ func (t *Tap) Replay(ctx context.Context, h http.Handler) (response *Response, e
 		defer func() {
 			if body.starved.Load() {
 				_ = recover() // whatever followed was an answer to our error
-				response, err = nil, errUnread
+				err = errUnread
 			}
 		}()
 	}
-	rec := &recorder{features: t.recorder.features, own: t.memory.preset.header()}
-	rec.wire = wire{protocol: t.recorder.protocol, limit: t.recorder.limit, body: make([]byte, 0, len(t.recorder.body))}
-	return rec.serve(h, r), nil
+	m := t.memory
+	rec := &recorder{features: t.recorder.features, own: m.preset.header()}
+	rec.wire = wire{protocol: t.recorder.protocol, limit: t.recorder.limit, header: m.replayedHeader[:0], body: m.replayedBody[:0]}
+	rec.serve(h, r)
+	t.replayed, m.replayedHeader, m.replayedBody = rec, rec.header, rec.body
+	return nil
+}
+
+// Compare adds the differences between the response and that of the Replay.
+func (t *Tap) Compare(c *compare.Comparison) {
+	if !t.recorder.certainlySame(&t.replayed.wire) {
+		Compare(c, t.Response(), t.replayed.response())
+	}
 }
 
 // Release lets the next Tap use this one's memory. Nothing may use the Tap or
-// the Body of its Response afterwards. Calling it is optional.
+// the bodies of its responses afterwards. Calling it is optional.
 func (t *Tap) Release() {
 	m, rec := t.memory, &t.recorder
-	if t.memory = nil; m == nil || cap(rec.body) > maxPooledBody {
+	if t.memory = nil; m == nil || max(cap(rec.body), cap(m.replayedBody)) > maxPooledBody {
 		return
 	}
 	m.header, m.body = rec.header, rec.body
@@ -180,10 +203,11 @@ func (t *Tap) Release() {
 func Serve(h http.Handler, r *http.Request, limit int64) *Response {
 	p := protocolOf(r)
 	rec := &recorder{wire: wire{protocol: p, limit: limit}, features: p.features(), own: http.Header{}}
-	return rec.serve(h, r)
+	rec.serve(h, r)
+	return rec.response()
 }
 
-func (r *recorder) serve(h http.Handler, request *http.Request) *Response {
+func (r *recorder) serve(h http.Handler, request *http.Request) {
 	defer func() {
 		r.ended.Store(true)
 		if request.MultipartForm != nil {
@@ -192,5 +216,4 @@ func (r *recorder) serve(h http.Handler, request *http.Request) *Response {
 	}()
 	h.ServeHTTP(r.writer(), request)
 	r.end(r.own)
-	return r.response()
 }

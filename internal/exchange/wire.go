@@ -1,6 +1,7 @@
 package exchange
 
 import (
+	"bytes"
 	"fmt"
 	"net/http"
 	"slices"
@@ -148,6 +149,16 @@ func (w *wire) chunked() bool {
 		return coding != "identity"
 	}
 	return w.declared < 0 && !w.lengthSupplied()
+}
+
+// certainlySame spares the making of two Responses for the usual match.
+func (w *wire) certainlySame(other *wire) bool {
+	return w.plain() && other.plain() && w.status == other.status && w.sent == other.sent && w.streamed == other.streamed &&
+		min(w.sniffed, sniffLength) == min(other.sniffed, sniffLength) && bytes.Equal(w.body, other.body) && w.header.certainlySame(other.header)
+}
+
+func (w *wire) plain() bool {
+	return !w.tooLarge && !w.cutOff && !w.hijacked && w.failure == "" && len(w.interim)+len(w.trailer) == 0 && (w.declared < 0 || w.declared == w.sent)
 }
 
 func (w *wire) response() *Response {

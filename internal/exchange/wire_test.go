@@ -7,6 +7,8 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
+	"reflect"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -100,6 +102,8 @@ func startServer(t testing.TB, kind string, h http.Handler) (*httptest.Server, f
 }
 
 func TestTheModelSaysWhatARealServerSends(t *testing.T) {
+	defer log.SetOutput(log.Writer())
+	log.SetOutput(io.Discard) // the transport quotes bytes sent past a Content-Length
 	for _, kind := range []string{"http", "https", "h2"} {
 		t.Run(kind, func(t *testing.T) {
 			var current atomic.Pointer[script]
@@ -116,27 +120,28 @@ func TestTheModelSaysWhatARealServerSends(t *testing.T) {
 			check := func(t *rapid.T, s script, method string) {
 				current.Store(&s)
 				real, realErr := fetch(&Request{Method: method, Target: "/bare"})
-				if realErr != nil || real.CutOff || s.declaresLength() {
+				mayStray := kind == "http" && s.declaresLength()
+				if mayStray {
 					server.Client().CloseIdleConnections() // stray bytes may follow
 				}
 				tapped, _ := fetch(&Request{Method: method, Target: "/tapped"})
 				tap := <-taps
-				if s.declaresLength() {
+				if mayStray {
 					server.Client().CloseIdleConnections()
 				}
-				replayed, err := tap.Replay(context.Background(), s)
-				if err != nil {
+				if err := tap.Replay(context.Background(), s); err != nil {
 					t.Fatal(err)
 				}
+				replayed := tap.replayed.response()
 				if model := tap.Response(); model.CutOff || tap.Err() != nil {
-					if !s.declaresLength() || !replayed.CutOff {
+					if copiedPast := tap.recorder.cutOff; !replayed.CutOff || realErr == nil && !real.CutOff && !copiedPast && kind != "h2" || !s.declaresLength() {
 						t.Fatalf("cut off: recorded %+v (%v), replayed %+v", model, tap.Err(), replayed)
 					}
 					return
 				}
 				for name, got := range map[string]*Response{"tapped": tapped, "recorded": tap.Response(), "replayed": replayed} {
-					if diff := cmp.Diff(real, got); diff != "" {
-						t.Fatalf("%s %s (%v), -real +%s:\n%s", method, fmt.Sprint(s), realErr, name, diff)
+					if !reflect.DeepEqual(real, got) {
+						t.Fatalf("%s %s (%v), -real +%s:\n%s", method, fmt.Sprint(s), realErr, name, cmp.Diff(real, got))
 					}
 				}
 			}
@@ -147,6 +152,24 @@ func TestTheModelSaysWhatARealServerSends(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestTheQuickVerdictNeverHidesADifference(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s, r := script(rapid.SliceOfN(actions, 1, 8).Draw(t, "script")), httptest.NewRequest(oneOf(t, "GET", "HEAD"), "/", nil)
+		run := func(s script) *recorder {
+			rec := &recorder{wire: wire{protocol: protocolOf(r), limit: DefaultLimit}, features: protocolOf(r).features(), own: http.Header{}}
+			rec.serve(s, r)
+			return rec
+		}
+		for i := range s {
+			changed := slices.Clone(s)
+			changed[i] = actions.Draw(t, "instead")
+			if a, b := run(s), run(changed); a.certainlySame(&b.wire) && !diff(a.response(), b.response()).Equal() {
+				t.Fatalf("%v against %v", s, changed)
+			}
+		}
+	})
 }
 
 func (s script) declaresLength() bool {
