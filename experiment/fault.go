@@ -109,7 +109,7 @@ func maskedError(m *mask.Masker, err error) string {
 
 // freeze reads err's message now, so that no later step runs its Error method.
 // If that panics, it returns err as it is, and false.
-func freeze(err error) (frozen error, ok bool) { //nolint:staticcheck // the error is data
+func freeze(err error) (frozen error, ok bool) {
 	if v := reflect.ValueOf(err); err == nil || v.Kind() == reflect.Pointer && v.IsNil() {
 		return err, true // compare never calls a method on either
 	}

@@ -90,7 +90,7 @@ func stress(t *testing.T, rivals int, opts []experiment.Option) {
 		published.Add(1)
 		id, err := strconv.Atoi(r.Key)
 		if err != nil {
-			return nil // masking was cut short
+			t.Error(err)
 		}
 		if _, twice := seen.LoadOrStore([2]string{r.Key, r.Candidate}, true); twice {
 			t.Errorf("call %d was published twice", id)
