@@ -101,6 +101,19 @@ func TestTheProxyStreamsBothWaysAtOnce(t *testing.T) {
 	l.expect(publisher.Match)
 }
 
+func TestAnEarlyRefusalPassesTheProxyAndKeepsItServing(t *testing.T) {
+	for _, probability := range []float64{0, 1} {
+		l, upstream := newLab(t, experiment.WithSampler(sampler.Probability(probability))), serve(t, http.HandlerFunc(refuse))
+		proxy := proxyFor(t, l, upstream, upstream)
+		if got := wire(t, proxy, post(longJSON)); !strings.HasPrefix(got, "HTTP/1.1 401") || !strings.Contains(got, "no\nHTTP/1.1 200") {
+			t.Errorf("got %q", got)
+		}
+		if got := wire(t, proxy, strings.TrimSuffix(post("body", "Expect: 100-continue", "X-Waits: 1"), "body")); !strings.HasPrefix(got, "HTTP/1.1 401") {
+			t.Errorf("a client that waits for 100 Continue got %q", got)
+		}
+	}
+}
+
 func TestTheProxyPassesAnUpgrade(t *testing.T) {
 	l := newLab(t)
 	upstream := serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {

@@ -94,17 +94,15 @@ func Fetch(ctx context.Context, transport http.RoundTripper, upstream *url.URL, 
 	}
 	head := r.Method == http.MethodHead
 	response.Status, response.Header = in.StatusCode, endToEnd(in.Header, head)
-	if head || in.StatusCode == http.StatusNotModified {
-		in.ContentLength = 0
-	}
-	if response.TooLarge = in.ContentLength > limit; response.TooLarge {
+	hasBody := !head && in.StatusCode != http.StatusNotModified && in.StatusCode != http.StatusNoContent
+	if response.TooLarge = hasBody && in.ContentLength > limit; response.TooLarge {
 		return response, nil
 	}
 	body, err := io.ReadAll(io.LimitReader(in.Body, max(limit, limit+1)))
 	if err != nil && ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	response.CutOff, response.TooLarge = err != nil && in.StatusCode != http.StatusNotModified, int64(len(body)) > limit
+	response.CutOff, response.TooLarge = err != nil && hasBody, int64(len(body)) > limit
 	if len(body) > 0 && !response.TooLarge {
 		response.Body = body
 	}

@@ -105,7 +105,7 @@ func (s *speller) spacing(a, b []byte) {
 func (s *speller) value(i, j int32) {
 	a, b := s.a.text(i), s.b.text(j)
 	switch {
-	case bytes.Equal(a, b):
+	case (len(s.path) <= maxRuleDepth || isScalar(a)) && bytes.Equal(a, b):
 	case a[0] == '{' && b[0] == '{':
 		s.object(i, j)
 	case a[0] == '[' && b[0] == '[':
@@ -183,7 +183,7 @@ func (s *speller) edges(i, j int32) {
 	}
 }
 
-// maxRuleDepth keeps the cost of asking about paths linear in a deep document.
+// maxRuleDepth bounds the work that is repeated at each level of a deep document.
 const maxRuleDepth = 32
 
 func (s *speller) inside(step compare.Step, look func()) {

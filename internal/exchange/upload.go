@@ -37,6 +37,7 @@ type upload struct {
 func (u *upload) Read(p []byte) (int, error) {
 	u.mu.Lock()
 	u.reading++
+	u.failed = u.failed || u.reading > 1 && !u.ended // the order of the bytes is unknown
 	u.mu.Unlock()
 	n, err := u.source.Read(p)
 	u.mu.Lock()
