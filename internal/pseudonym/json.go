@@ -1,0 +1,103 @@
+package pseudonym
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/penguin/penguin/compare"
+	"github.com/penguin/penguin/internal/render"
+)
+
+func newTokenizer(text string) *jsontext.Decoder {
+	return jsontext.NewDecoder(bytes.NewBufferString(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+}
+
+// isJSON accepts objects and lists, also several in a row.
+func isJSON(text string) bool {
+	if start := strings.TrimLeft(text, " \t\r\n"); start == "" || start[0] != '{' && start[0] != '[' {
+		return false
+	}
+	for d := newTokenizer(text); ; {
+		if _, err := d.ReadValue(); err != nil {
+			return errors.Is(err, io.EOF)
+		}
+	}
+}
+
+// json replaces the tokens that are hidden, and copies all between them.
+func (w *walker) json(text string) string {
+	j := jsonWalker{walker: w, Decoder: newTokenizer(text), source: text}
+	for j.PeekKind() != 0 {
+		j.value()
+	}
+	return j.out.String() + text[j.done:]
+}
+
+// A jsonWalker reads text that isJSON has accepted, so it meets no error.
+type jsonWalker struct {
+	*walker
+	*jsontext.Decoder
+	source string
+	out    strings.Builder
+	done   int
+}
+
+func (j *jsonWalker) token(edit func(spelt string) string) {
+	raw, _ := j.ReadValue()
+	end := int(j.InputOffset())
+	spelt := j.source[end-len(raw) : end]
+	if edited := edit(spelt); edited != spelt {
+		j.out.WriteString(j.source[j.done : end-len(raw)])
+		j.out.WriteString(edited)
+		j.done = end
+	}
+}
+
+func (j *jsonWalker) quoted(isKey bool) (original string) {
+	j.token(func(spelt string) string {
+		return `"` + respell(spelt[1:len(spelt)-1], jsonEscapes, func(text string) string {
+			if original = text; isKey {
+				return j.plain(render.Leaf{Text: text, IsKey: true})
+			}
+			if isTime(text) {
+				return j.plain(render.Leaf{Kind: render.Literal, Text: text})
+			}
+			return j.text(render.Leaf{Text: text})
+		}) + `"`
+	})
+	return original
+}
+
+func (j *jsonWalker) value() {
+	switch kind := j.PeekKind(); kind {
+	case '"':
+		j.quoted(false)
+	case '0':
+		j.token(func(spelt string) string { return j.plain(render.Leaf{Kind: render.Number, Text: spelt}) })
+	case 't':
+		j.token(func(spelt string) string {
+			if j.at.Forced() {
+				return "false"
+			}
+			return spelt
+		})
+	case '{', '[':
+		_, _ = j.ReadToken()
+		for i := 0; j.PeekKind() != '}' && j.PeekKind() != ']'; i++ {
+			step := compare.Step{Kind: compare.IndexStep, Index: i}
+			if kind == '{' {
+				step = keyStep(j.quoted(true))
+			}
+			j.enter(step)
+			j.value()
+			j.leave()
+		}
+		fallthrough
+	default:
+		_, _ = j.ReadToken()
+	}
+}

@@ -1,0 +1,282 @@
+package pseudonym_test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"net/mail"
+	"net/netip"
+	"net/url"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/shopspring/decimal"
+	"pgregory.net/rapid"
+
+	"github.com/penguin/penguin/compare"
+	"github.com/penguin/penguin/internal/codec"
+	"github.com/penguin/penguin/internal/pseudonym"
+	"github.com/penguin/penguin/internal/sensitive"
+	_ "github.com/penguin/penguin/internal/testseed"
+	"github.com/penguin/penguin/internal/testvalue"
+	"github.com/penguin/penguin/mask"
+)
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+var values = must(codec.New(codec.Options{}))
+
+type failer interface{ Fatalf(string, ...any) }
+
+// masked returns v as it comes back from a masked file, which must pass the audit.
+func masked[T any](t failer, v T, rules ...mask.Rule) (back T, file string) {
+	n, m := must(codec.Encode(values, v)), must(mask.New(rules...))
+	receipt, err := must(pseudonym.New(m, []byte("key"))).Case([]pseudonym.Part{{Node: &n}})
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	file = string(codec.Marshal(&n))
+	n = must(codec.Parse([]byte(file)))
+	if err := values.Decode(&n, &back); err != nil {
+		t.Fatalf("%v in %s", err, file)
+	}
+	if findings := pseudonym.Audit(m, []pseudonym.Part{{Node: &n}}, receipt); len(findings) > 0 {
+		t.Fatalf("false alarms %v in %s", findings, file)
+	}
+	return back, file
+}
+
+func packed(text string) []byte {
+	var out bytes.Buffer
+	w := gzip.NewWriter(&out)
+	must(io.WriteString(w, text))
+	w.Close()
+	return out.Bytes()
+}
+
+func unpacked(data []byte) string {
+	return string(must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(data))))))
+}
+
+type person struct{ FirstName, LastName, Email, Phone string }
+
+func derive(p person) map[string]string {
+	return map[string]string{
+		"a": "Dear " + p.FirstName, "b": p.FirstName + " " + p.LastName, "c": strings.ToUpper(p.LastName), "d": p.LastName + p.FirstName,
+		"e": p.LastName + "様", "f": "https://api.example.com/v1/users?email=" + url.QueryEscape(p.Email) + "&q=" + url.QueryEscape(p.LastName),
+		"g": string(must(json.Marshal(map[string]any{"to": p.Email, "n": 3, "state": "paid"}))), "h": strings.ReplaceAll(p.Phone, "-", ""),
+		"i": "cache:" + p.Email, "j": "/tags/" + url.PathEscape(p.FirstName), p.Email: "200 OK",
+	}
+}
+
+func TestWhatCodeDerivesFromAMaskedValueStillReplays(t *testing.T) {
+	type call struct {
+		In  person
+		Out map[string]string
+	}
+	for _, p := range []person{
+		{"Taro", "Yamada", "taro.yamada@example.com", "090-1234-5678"}, {"太郎", "山田", "t@example.co.jp", "03-1234-5678"},
+		{"Иван", "Петров", "ivan@example.com", "090-1234-5678"}, {"José", "Müller", "jm+x@example.com", "090-1234-5678"},
+	} {
+		got, _ := masked(t, call{p, derive(p)})
+		if d := compare.Values(got.Out, derive(got.In)); !d.Equal() || got.In.FirstName == p.FirstName {
+			t.Errorf("%v became %v: %v", p, got.In, d)
+		}
+	}
+}
+
+func TestPseudonymsKeepTheirFormat(t *testing.T) {
+	for text, pattern := range map[string]string{
+		"Mc Donald-Smith\t": `^[A-Z][a-z] [A-Z][a-z]{5}-[A-Z][a-z]{4}\t$`, "やまだ　タロー": `^\p{Hiragana}{3}　\p{Katakana}{2}ー$`, "林": `^\p{Han}$`,
+		"Ａｂ１": `^[Ａ-Ｚ][ａ-ｚ][０-９]$`, "김민수": `^\p{Hangul}{3}$`, "Νίκος": `^\p{Greek}{5}$`, "محمد": `^\p{Arabic}{4}$`, "090-1234-5678": `^0\d\d-\d{4}-\d{4}$`,
+		"deadbeef01": `^[a-f]{8}\d\d$`, "1990-01-31": `^19\d\d-[01]\d-[0-3]\d$`,
+	} {
+		if got, _ := masked(t, person{FirstName: text}); got.FirstName == text || !regexp.MustCompile(pattern).MatchString(got.FirstName) {
+			t.Errorf("%q became %q", text, got.FirstName)
+		}
+	}
+	type record struct {
+		Contact, Note, Password string
+		Age                     [4]int8
+		Salary                  decimal.Decimal
+		Pin                     uint64
+		Birthday                time.Time
+		IP                      netip.Prefix
+		Count                   int
+	}
+	want := record{"a.b@example.com", "4111 1111 1111 1111", "!!??", [4]int8{127, -128, 7, 42}, decimal.RequireFromString("1234.50"), math.MaxUint64,
+		time.Date(1990, 1, 31, 0, 0, 0, 0, time.UTC), netip.MustParsePrefix("192.168.10.7/24"), 42}
+	got, file := masked(t, want)
+	if _, err := mail.ParseAddress(got.Contact); err != nil || !sensitive.Card(strings.ReplaceAll(got.Note, " ", "")) || got.Age[0] < 100 || got.Age[1] > -100 || got.Count != 42 {
+		t.Errorf("a format was lost:\n%s", file)
+	}
+	if d := compare.Values(want, got); d.Total < 11 {
+		t.Errorf("something was kept:\n%s", file)
+	}
+}
+
+func TestNoTwoValuesShareAPseudonym(t *testing.T) {
+	var want struct{ Names []string }
+	for i := 1; i < 1296; i++ {
+		want.Names = append(want.Names, strconv.FormatInt(int64(i), 36))
+	}
+	got, _ := masked(t, want)
+	seen := map[string]bool{}
+	for i, name := range got.Names {
+		if seen[name] || name == want.Names[i] {
+			t.Errorf("%s became %s", want.Names[i], name)
+		}
+		seen[name] = true
+	}
+}
+
+func TestOnlyHiddenBytesOfAFormatChange(t *testing.T) {
+	type exchange struct {
+		Header map[string][]string
+		Body   []byte
+		Packed []byte
+		Query  string `penguin:"sql"`
+	}
+	const body = "{ \"name\" : \"\\u5c71\\u7530\",\n\t\"n\":1.0, \"path\":\"a\\/b\", \"address\":{\"postal_code\":\"123\"} }\n"
+	jwt := "eyJhbGciOiJub25lIn0." + base64.RawURLEncoding.EncodeToString([]byte(`{"email":"a@example.com"}`)) + ".c2ln"
+	got, _ := masked(t, exchange{
+		map[string][]string{"Set-Cookie": {"sid=xyz; Path=/; HttpOnly"}, "Authorization": {"Bearer " + jwt}, "Content-Type": {"text/html; charset=utf-8"}},
+		[]byte(body), packed(body), "SELECT name FROM users WHERE email = $1 AND nick = 'o''neil' AND age = 42 LIMIT 10",
+	})
+	bodyPattern := `^\{ "name" : "\\u....\\u....",\n\t"n":1\.0, "path":"a\\/b", "address":\{"postal_code":"\d{3}"\} \}\n$`
+	for text, pattern := range map[string]string{
+		string(got.Body): bodyPattern, unpacked(got.Packed): bodyPattern, got.Header["Set-Cookie"][0]: `^sid=[a-z]{3}; Path=/; HttpOnly$`,
+		got.Header["Content-Type"][0]: `^text/html; charset=utf-8$`, got.Query: `^SELECT name FROM users WHERE email = \$1 AND nick = '.''....' AND age = \d\d LIMIT 10$`,
+		string(must(base64.RawURLEncoding.DecodeString(strings.Split(got.Header["Authorization"][0], ".")[1]))): `^\{"email":".@.{7}\....\"\}$`,
+	} {
+		if !regexp.MustCompile(pattern).MatchString(text) || regexp.MustCompile(`5c71|xyz|neil|= 42|example`).MatchString(text) {
+			t.Errorf("got %s, want %s", text, pattern)
+		}
+	}
+}
+
+var hidingPlaces = []func(string) any{
+	func(s string) any { return s },
+	func(s string) any { return []byte(s) },
+	func(s string) any { return map[string]int{s: 1} },
+	func(s string) any { return map[[1]string]int{{s}: 1} },
+	func(s string) any { return "id-" + strings.ToUpper(s) + "x" },
+	func(s string) any { return fmt.Errorf("load: %w", errors.New("no stock for "+s)) },
+	func(s string) any {
+		return &url.Error{Op: "Get", URL: "https://example.com/a/" + url.PathEscape(s), Err: io.EOF}
+	},
+	func(s string) any { return "a=1&q=" + url.QueryEscape(s) },
+	func(s string) any { return must(url.Parse("https://example.com/?q=" + url.QueryEscape(s))) },
+	func(s string) any { return map[string][]string{"Cookie": {"a=" + url.QueryEscape(s)}, "X-Trace": {s}} },
+	func(s string) any { return `{"a":[` + strconv.QuoteToASCII(s) + `],` + strconv.Quote(s) + `:1}` },
+	func(s string) any { return `{"a":` + strconv.Quote(`{"b":`+strconv.QuoteToASCII(s)+`}`) + `}` },
+	func(s string) any { return `{"cut off":` + strconv.QuoteToASCII(s) },
+	func(s string) any { return "<p>" + s + "</p>" },
+	func(s string) any { return packed(`["` + s + `"]`) },
+	func(s string) any { return []byte("\x00\x01" + s) },
+	func(s string) any { return [32]byte(append([]byte(s), make([]byte, 32)...)) },
+	func(s string) any { return errors.New(strings.Repeat("x ", 9000) + s) },
+}
+
+// readable gathers all text in a tree, decoded in every way.
+func readable(n *codec.Node, out *strings.Builder) {
+	text := n.Name + " " + n.Text
+	if strings.HasPrefix(n.Text, "\x1f\x8b") {
+		text = unpacked([]byte(n.Text))
+	}
+	out.WriteString(strings.ToLower(strings.ReplaceAll(text, `\\`, `\`)) + "\n")
+	for i := range n.Items {
+		readable(&n.Items[i], out)
+	}
+}
+
+func TestPlantedDataIsNowhereInTheFile(t *testing.T) {
+	planted := []string{"Yamashita", "hanako.s@example.org", "佐々木", "さくらこ", "080-9876-5432", "4242424242424242", "Zoë Quill", "東京都港区芝公園4-2-8"}
+	rapid.Check(t, func(t *rapid.T) {
+		value := rapid.SampledFrom(planted).Draw(t, "value")
+		c := []any{testvalue.Draw(t).Build().Interface()}
+		for _, i := range rapid.SliceOfN(rapid.IntRange(0, len(hidingPlaces)-1), 1, 6).Draw(t, "places") {
+			c = append(c, hidingPlaces[i](value))
+		}
+		_, file := masked(t, append(c, map[string]string{rapid.SampledFrom([]string{"full_name", "住所", "token"}).Draw(t, "field"): value}))
+		var all strings.Builder
+		readable(new(must(codec.Parse([]byte(file)))), &all)
+		for _, word := range append(regexp.MustCompile(`\pL{3,}`).FindAllString(strings.TrimSuffix(value, "@example.org"), -1), value) {
+			for _, spelt := range []string{word, url.QueryEscape(word), strings.Trim(strconv.QuoteToASCII(word), `"`), fmt.Sprintf("%x", word)} {
+				if strings.Contains(all.String(), strings.ToLower(spelt)) {
+					t.Fatalf("%s is in\n%.3000s", spelt, file)
+				}
+			}
+		}
+	})
+}
+
+func TestRulesApplyAndAFailureYieldsNothing(t *testing.T) {
+	type record struct {
+		Name, Code string
+		Flag       bool
+	}
+	if got, _ := masked(t, record{"Blue Widget", "SKU-12", true}, mask.Reveal("Name"), mask.Hide("Code", "Flag")); got.Name != "Blue Widget" || got.Code == "SKU-12" || got.Flag {
+		t.Errorf("got %v", got)
+	}
+	run := func(v any, key string, rules ...mask.Rule) (codec.Node, pseudonym.Receipt, error) {
+		n := must(values.Encode(reflect.ValueOf(v)))
+		receipt, err := must(pseudonym.New(must(mask.New(rules...)), []byte(key))).Case([]pseudonym.Part{{Node: &n}})
+		return n, receipt, err
+	}
+	if n, _, err := run(record{Code: "x"}, "k", mask.HideFunc(func(compare.Path, string) bool { panic("x") })); err == nil || n.Kind != codec.Null {
+		t.Errorf("got %v, %v", n, err)
+	}
+	if _, receipt, err := run(record{Code: "SKU-12"}, "k"); receipt != "" || err != nil {
+		t.Errorf("nothing was hidden, but got %q, %v", receipt, err)
+	}
+	a, _, _ := run(record{Name: "Yamashita"}, "one")
+	if b, _, _ := run(record{Name: "Yamashita"}, "two"); codec.Equal(&a, &b) {
+		t.Error("the key makes no difference")
+	}
+}
+
+func TestAuditFindsWhatWasNotMasked(t *testing.T) {
+	n := must(codec.Parse([]byte(`{"Name": "Taro", "Note": "ask Hanako Sato", "Reason": "out of stock", "Code": "SKU-1",
+		"Body": "{\"to\":\"a@example.com\"}", "Raw": {"$base64": "/w=="}, "Token": "abc"}`)))
+	var paths []string
+	for _, f := range pseudonym.Audit(nil, []pseudonym.Part{{At: compare.Part("input"), Node: &n}}, "") {
+		paths = append(paths, strings.TrimPrefix(f.Path, "(input)."))
+	}
+	if got := strings.Join(paths, " "); got != "Name Note Body[*] Raw Token" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func FuzzAnyTextCanBeMasked(f *testing.F) {
+	for _, place := range hidingPlaces[:14] {
+		f.Add("Zoë 山田 1990-01-02", fmt.Sprint(place("Zoë")))
+	}
+	m := must(pseudonym.New(nil, []byte("key")))
+	f.Fuzz(func(t *testing.T, name, text string) {
+		n := must(codec.Encode(values, map[string]any{"name": name, "text": text, "cookie": text, "failure": errors.New(text)}))
+		if _, err := m.Case([]pseudonym.Part{{Node: &n}}); err != nil {
+			if strings.Contains(err.Error(), "panicked") {
+				t.Fatal(err)
+			}
+			return
+		}
+		if got := n.Get("text"); got != nil && strings.HasPrefix(text, "{") && codec.IsText(text) && json.Valid([]byte(text)) && !json.Valid([]byte(got.Text)) {
+			t.Fatalf("%q became %q", text, got.Text)
+		}
+	})
+}
