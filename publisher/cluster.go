@@ -2,7 +2,7 @@ package publisher
 
 import (
 	"cmp"
-	"hash/maphash"
+	"math/rand/v2"
 	"slices"
 	"time"
 )
@@ -72,8 +72,6 @@ type tally[D any] struct {
 	detail     D
 }
 
-var companySeed = maphash.MakeSeed()
-
 // add returns the entries that the set counted for, valid until the next call.
 func (c *clustering[D]) add(set *FindingSet) []*entry[tally[D]] {
 	c.sets++
@@ -98,7 +96,7 @@ func (c *clustering[D]) add(set *FindingSet) []*entry[tally[D]] {
 	if n := len(set.Findings); n > 0 && !set.Findings[n-1].Cause.Phantom() {
 		penguins += set.MoreFindings // phantoms come last, so these may be real
 	}
-	company := maphash.Comparable(companySeed, c.sets)
+	company := rand.Uint64()
 	for _, e := range c.touched {
 		e.state.record(set, company, penguins)
 	}

@@ -28,11 +28,12 @@ type keyCounter struct {
 	count, inherited uint64
 }
 
-func (k *frequentKeys) add(key string) {
+func (k *frequentKeys) add(key string, count, inherited uint64) {
 	counters, least := *k, 0
 	for i := range counters {
 		if counters[i].key == key {
-			counters[i].count++
+			counters[i].count += count
+			counters[i].inherited += inherited
 			return
 		}
 		if counters[i].count < counters[least].count {
@@ -40,11 +41,11 @@ func (k *frequentKeys) add(key string) {
 		}
 	}
 	if len(counters) < trackedKeys {
-		*k = append(counters, keyCounter{key: strings.Clone(key), count: 1})
+		*k = append(counters, keyCounter{strings.Clone(key), count, inherited})
 		return
 	}
 	n := counters[least].count
-	counters[least] = keyCounter{strings.Clone(key), n + 1, n}
+	counters[least] = keyCounter{strings.Clone(key), n + count, n + inherited}
 }
 
 // top leaves out keys that hold a counter only because they came last.

@@ -1,6 +1,12 @@
 package publisher
 
-import "github.com/penguin/penguin/compare"
+import (
+	"maps"
+	"slices"
+
+	"github.com/penguin/penguin/compare"
+	"github.com/penguin/penguin/internal/label"
+)
 
 // A SkipReason says why a call ran only its control.
 type SkipReason uint8
@@ -93,4 +99,36 @@ func sum[K comparable](counts map[K]uint64) (total uint64) {
 		total += n
 	}
 	return total
+}
+
+// Plus adds up the counters of two experiments of one name, and changes
+// neither. The probability is that of the newer one.
+func (s Stats) Plus(newer Stats) Stats {
+	merged := Stats{
+		Outcomes:    added(s.Outcomes, newer.Outcomes),
+		Skips:       added(s.Skips, newer.Skips),
+		Faults:      added(s.Faults, newer.Faults),
+		Dropped:     s.Dropped + newer.Dropped,
+		InFlight:    s.InFlight + newer.InFlight,
+		Probability: newer.Probability,
+	}
+	index := map[string]int{}
+	for _, usage := range slices.Concat(s.Rules, newer.Rules) {
+		rule := label.Bounded(index, usage.Rule, label.MaxRules)
+		if _, ok := index[rule]; !ok {
+			index[rule] = len(merged.Rules)
+			merged.Rules = append(merged.Rules, compare.Usage{Rule: rule})
+		}
+		merged.Rules[index[rule]].Hits += usage.Hits
+	}
+	return merged
+}
+
+func added[K comparable](a, b map[K]uint64) map[K]uint64 {
+	sum := map[K]uint64{}
+	maps.Copy(sum, a)
+	for key, n := range b {
+		sum[key] += n
+	}
+	return sum
 }

@@ -3,6 +3,7 @@ package prom
 import (
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/penguin/penguin/internal/label"
 	"github.com/penguin/penguin/publisher"
 )
 
@@ -23,6 +24,11 @@ var (
 	ruleHits    = describe("rule_hits_total", "How often a comparison rule applied.", "rule")
 )
 
+// Totals are what a Collector exports for one experiment.
+type Totals = publisher.Totals
+
+var bounds = publisher.HistogramBounds()
+
 // A Collector exports the totals that it returns, one for each experiment. It
 // is called at every scrape, and its error fails that scrape.
 type Collector func() ([]Totals, error)
@@ -42,7 +48,7 @@ func (c Collector) Collect(ch chan<- prometheus.Metric) {
 		return
 	}
 	for _, t := range all {
-		e := emitter{ch, label(t.Experiment)}
+		e := emitter{ch, label.Valid(t.Experiment)}
 		e.value(info, prometheus.GaugeValue, 1, t.Version)
 		e.stats(t.Stats)
 		for name, candidate := range t.Candidates {
@@ -68,14 +74,14 @@ func (e emitter) stats(s publisher.Stats) {
 	e.value(probability, prometheus.GaugeValue, s.Probability)
 	hits := map[string]uint64{}
 	for _, usage := range s.Rules {
-		hits[bounded(hits, usage.Rule, maxRules)] += usage.Hits
+		hits[label.Bounded(hits, usage.Rule, label.MaxRules)] += usage.Hits
 	}
 	for rule, n := range hits {
 		e.count(ruleHits, n, rule)
 	}
 }
 
-func (e emitter) candidate(name string, c *Candidate) {
+func (e emitter) candidate(name string, c *publisher.CandidateTotals) {
 	for window, counts := range c.Windows {
 		for _, outcome := range publisher.Outcomes() {
 			e.count(results, counts.Outcomes[outcome], name, window, outcome.String())
@@ -96,7 +102,7 @@ func (e emitter) value(desc *prometheus.Desc, kind prometheus.ValueType, v float
 	e.ch <- prometheus.MustNewConstMetric(desc, kind, v, e.labels(labels)...)
 }
 
-func (e emitter) histogram(h *Histogram, labels ...string) {
+func (e emitter) histogram(h *publisher.Histogram, labels ...string) {
 	cumulative := make(map[float64]uint64, len(bounds))
 	var count uint64
 	for i, n := range h.Buckets {
@@ -112,7 +118,7 @@ func (e emitter) histogram(h *Histogram, labels ...string) {
 func (e emitter) labels(values []string) []string {
 	all := append(make([]string, 0, 1+len(values)), e.experiment)
 	for _, v := range values {
-		all = append(all, label(v))
+		all = append(all, label.Valid(v))
 	}
 	return all
 }

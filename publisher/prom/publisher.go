@@ -10,7 +10,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/penguin/penguin/compare"
+	"github.com/penguin/penguin/internal/label"
 	"github.com/penguin/penguin/publisher"
 )
 
@@ -77,27 +77,15 @@ func (p *Publisher) Watch(source publisher.Source) error {
 	if err != nil {
 		return err
 	}
-	candidates := source.Candidates
-	if len(candidates) == 0 {
-		candidates = []string{""}
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.totals.Version = source.Version
-	for _, candidate := range candidates {
-		for _, window := range append([]string{""}, source.Windows...) {
-			counts := s.totals.Counts(candidate, window)
-			for _, cause := range source.Causes {
-				counts.AddCause(cause.Name, 0)
-			}
-		}
-	}
+	s.totals.Expect(source)
 	// An experiment that names its candidates is one that is already being read.
 	if source.Stats == nil || len(source.Candidates) > 0 && len(s.sources) > 0 {
 		return nil
 	}
 	if len(s.sources) == maxSources {
-		s.totals.Stats = merge(s.totals.Stats, s.sources[0]())
+		s.totals.Stats = s.totals.Stats.Plus(s.sources[0]())
 		s.totals.Stats.InFlight = 0
 		s.sources = slices.Delete(s.sources, 0, 1)
 	}
@@ -106,7 +94,7 @@ func (p *Publisher) Watch(source publisher.Source) error {
 }
 
 func (p *Publisher) series(experiment string) (*series, error) {
-	name := label(experiment)
+	name := label.Valid(experiment)
 	p.mu.RLock()
 	s := p.experiments[name]
 	p.mu.RUnlock()
@@ -131,42 +119,12 @@ func (p *Publisher) totals() ([]Totals, error) {
 	all := make([]Totals, len(experiments))
 	for i, s := range experiments {
 		s.mu.Lock()
-		all[i] = s.totals.clone()
+		all[i].Merge(&s.totals)
 		sources := slices.Clone(s.sources)
 		s.mu.Unlock()
 		for _, stats := range sources {
-			all[i].Stats = merge(all[i].Stats, stats())
+			all[i].Stats = all[i].Stats.Plus(stats())
 		}
 	}
 	return all, nil
-}
-
-// merge adds up two experiments of one name, and changes neither.
-func merge(older, newer publisher.Stats) publisher.Stats {
-	merged := publisher.Stats{
-		Skips:       added(older.Skips, newer.Skips),
-		Faults:      added(older.Faults, newer.Faults),
-		Dropped:     older.Dropped + newer.Dropped,
-		InFlight:    older.InFlight + newer.InFlight,
-		Probability: newer.Probability,
-	}
-	index := map[string]int{}
-	for _, usage := range slices.Concat(older.Rules, newer.Rules) {
-		rule := bounded(index, usage.Rule, maxRules)
-		if _, ok := index[rule]; !ok {
-			index[rule] = len(merged.Rules)
-			merged.Rules = append(merged.Rules, compare.Usage{Rule: rule})
-		}
-		merged.Rules[index[rule]].Hits += usage.Hits
-	}
-	return merged
-}
-
-func added[K comparable](a, b map[K]uint64) map[K]uint64 {
-	sum := map[K]uint64{}
-	maps.Copy(sum, a)
-	for key, n := range b {
-		sum[key] += n
-	}
-	return sum
 }
