@@ -1,0 +1,138 @@
+package ramp
+
+import (
+	"fmt"
+	"time"
+)
+
+// guardOdds is the evidence that lowers a ramp. It is far above a verdict's,
+// since guards look at every batch for months.
+const guardOdds = 100_000
+
+// Progress is what one version of one candidate has shown, for steering.
+type Progress struct {
+	Revision int64     `json:"revision"` // of the State that Step belongs to
+	Since    time.Time `json:"since"`    // when this version was first seen at this step
+	Step     Runs      `json:"step"`
+	// Baseline is the version's runs that showed no rise. Rising and Slow are
+	// the runs since mismatches and overruns last looked normal, so that months
+	// of good runs cannot hide a bad hour.
+	Baseline Runs `json:"baseline"`
+	Rising   Runs `json:"rising"`
+	Slow     Runs `json:"slow"`
+}
+
+// Observe adds runs that were sampled at the given revision of the state.
+func (p Plan) Observe(to *Progress, s State, revision int64, runs Runs, now time.Time) {
+	p = p.WithDefaults()
+	if to.Revision != s.Revision {
+		if to.Revision < s.Fresh {
+			// What was seen has been acted on: a rate that stays high is the new normal.
+			if s.Held == ByGuard && to.Rising.Judged() > 0 {
+				to.Baseline = to.Rising
+			}
+			to.Rising, to.Slow = Runs{}, Runs{}
+		}
+		to.Revision, to.Since, to.Step = s.Revision, now, Runs{}
+	}
+	if revision < s.Fresh {
+		return
+	}
+	to.Step.Add(runs)
+	to.Rising.Add(runs)
+	to.Slow.Add(runs)
+	if share(to.Rising.Mismatches, to.Rising.Judged()) <= p.risen(to) {
+		to.Baseline.Add(to.Rising)
+		to.Rising = Runs{}
+	}
+	if share(to.Slow.Overruns, to.Slow.Judged()) <= p.MaxOverruns {
+		to.Slow = Runs{}
+	}
+}
+
+// risen is the mismatch rate that counts as a rise: twice the most that the
+// earlier one may have been. A rate that was always high is no reason to sample less.
+func (p Plan) risen(g *Progress) float64 {
+	return 2 * max(p.Ready.Limit, upperBound(g.Baseline.Mismatches, g.Baseline.Judged()))
+}
+
+// Steer lowers or raises s by at most one step, on the progress of each
+// candidate of one version. It returns nil if nothing changed. Only the
+// current version may raise the ramp; any may lower it.
+func (p Plan) Steer(s *State, version string, current bool, candidates []*Progress, now time.Time) *Change {
+	p = p.WithDefaults()
+	if len(candidates) > 0 && s.Number > 0 {
+		for _, g := range candidates {
+			if alarm := p.alarm(g); alarm != "" && g.Revision == s.Revision {
+				held, number := s.Held, p.below(*s)
+				c := s.change(number, p.step(number), ByGuard, alarm, now)
+				if s.Held, s.Suspect = ByGuard, version; held == ByHand {
+					s.Held = ByHand
+				}
+				return c
+			}
+		}
+	}
+	if !current {
+		return nil
+	}
+	if s.Held == ByGuard && version != s.Suspect {
+		reason := fmt.Sprintf("version %q replaced %q, which had lowered the ramp", version, s.Suspect)
+		if s.Number > 0 {
+			return s.change(s.Number, s.Step, ByPlan, reason, now)
+		}
+		if p.RaiseAfter > 0 {
+			return s.change(1, p.step(1), ByPlan, reason, now)
+		}
+	}
+	if p.Waiting(*s, candidates, now) != "" {
+		return nil
+	}
+	g, number := candidates[0], p.above(*s)
+	reason := fmt.Sprintf("%d judged runs in %v, with %d penguins", g.Step.Judged(), now.Sub(g.Since).Round(time.Second), g.Step.Penguins())
+	return s.change(number, p.step(number), ByPlan, reason, now)
+}
+
+func (p Plan) alarm(g *Progress) string {
+	switch {
+	case g.Step.Panics > p.Ready.MaxPanics:
+		return fmt.Sprintf("the candidate panicked in %d of %d runs", g.Step.Panics, g.Step.Judged())
+	case provenAbove(g.Slow.Overruns, g.Slow.Judged(), p.MaxOverruns, guardOdds):
+		return fmt.Sprintf("the candidate was over budget in %d of %d runs", g.Slow.Overruns, g.Slow.Judged())
+	case provenAbove(g.Rising.Mismatches, g.Rising.Judged(), p.risen(g), guardOdds):
+		return fmt.Sprintf("mismatches rose from %s to %d in %d runs",
+			percent(share(g.Baseline.Mismatches, g.Baseline.Judged())), g.Rising.Mismatches, g.Rising.Judged())
+	}
+	return ""
+}
+
+// Waiting says why the ramp does not rise by itself now, or returns "" if it would.
+func (p Plan) Waiting(s State, candidates []*Progress, now time.Time) string {
+	p = p.WithDefaults()
+	switch {
+	case s.Number == 0:
+		return "it is off"
+	case p.above(s) > len(p.Steps):
+		return "it is at the last step"
+	case p.RaiseAfter == 0:
+		return "it is raised by hand"
+	case s.Held != "":
+		return "it is held since it was lowered by " + string(s.Held)
+	case len(candidates) == 0:
+		return "no runs at this step yet"
+	}
+	for _, g := range candidates {
+		runs := g.Step
+		switch left := p.RaiseAfter - now.Sub(g.Since); {
+		case g.Revision != s.Revision:
+			return "no runs at this step yet"
+		case runs.Panics > p.Ready.MaxPanics || runs.Rate() > p.Ready.Limit:
+			return fmt.Sprintf("%d penguins in %d runs at this step", runs.Penguins(), runs.Judged())
+		case runs.Judged() < p.RaiseRuns:
+			return fmt.Sprintf("%d more judged runs at this step", p.RaiseRuns-runs.Judged())
+		case left > 0:
+			return fmt.Sprintf("%v more at this step", left.Round(time.Second))
+		}
+	}
+	return ""
+}
