@@ -20,7 +20,8 @@ import (
 
 func commands() []*cobra.Command {
 	return []*cobra.Command{
-		// One a line.
+		newDiffCommand(),
+		newProxyCommand(),
 	}
 }
 

@@ -1,0 +1,151 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/penguin/penguin/internal/exchange"
+	"github.com/penguin/penguin/internal/httpdiff"
+	"github.com/penguin/penguin/internal/requestlist"
+)
+
+type diffCommand struct {
+	httpFlags
+	requestFlags
+	parallel int
+	timeout  time.Duration
+	all      bool
+}
+
+func newDiffCommand() *cobra.Command {
+	d := new(diffCommand)
+	cmd := &cobra.Command{
+		Use:   "diff CONTROL_URL CANDIDATE_URL [FILE...]",
+		Short: "Send the same requests to two services and compare the responses",
+		Long: `Send the same requests to two services and compare the responses byte for byte:
+status, headers, trailers and body. Only Date and the headers that concern one
+connection are left out. Redirects are not followed.
+
+With two URLs alone, each is requested once. With --path or a FILE, they are the
+base of every request, and nothing is sent anywhere else. A FILE is a list of
+paths, an .http file or a HAR file; - is standard input.
+
+Exit codes: 0 same, 1 different, 2 trouble.`,
+		Example: `  penguin diff localhost:8081/orders/7 localhost:8082/orders/7
+  penguin diff localhost:8081/orders localhost:8082/orders -H 'Content-Type: application/json' -d @order.json
+  penguin diff localhost:8081 localhost:8082 paths.txt --ignore-header Server --ignore-json '**.updated_at'
+  penguin diff localhost:8081 localhost:8082 api.http --var token=abc --unsafe
+  penguin diff localhost:8081 localhost:8082 session.har --from-host shop.example.com --format json`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			return exactly("CONTROL_URL", "CANDIDATE_URL")(cmd, args[:min(len(args), 2)])
+		},
+		ValidArgsFunction: func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+			if len(args) < 2 {
+				return nil, cobra.ShellCompDirectiveNoFileComp
+			}
+			return nil, cobra.ShellCompDirectiveDefault
+		},
+		RunE: d.run,
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	d.requestFlags.addTo(cmd)
+	flags.VarP(parsedValue(&d.parallel, "number", "8", parseCount), "parallel", "j", "requests in flight on each service")
+	flags.Var(parsedValue(&d.timeout, "time", "30s", parseWait), "timeout", "the longest wait for one whole response")
+	flags.BoolVar(&d.all, "all", false, "list every cause, request and route")
+	d.httpFlags.addTo(cmd, "16MiB")
+	return cmd
+}
+
+func (d *diffCommand) run(cmd *cobra.Command, args []string) error {
+	started, files := time.Now(), args[2:]
+	single := len(files) == 0 && len(d.requestFlags.paths) == 0
+	control, err := d.service(args[0], single)
+	if err != nil {
+		return fmt.Errorf("the control's URL: %w", err)
+	}
+	candidate, err := d.service(args[1], single)
+	if err != nil {
+		return fmt.Errorf("the candidate's URL: %w", err)
+	}
+	items, err := d.requests(cmd, files, control, candidate)
+	if err != nil {
+		return err
+	}
+	run := &httpdiff.Run{Control: control, Candidate: candidate, Parallel: d.parallel}
+	if run.Rules, err = d.rules(); err != nil {
+		return err
+	}
+	if run.Route, err = httpdiff.NameRoutes(d.routes); err != nil {
+		return fmt.Errorf("--route: %w", err)
+	}
+
+	stop := showProgress(newScreen(cmd, cmd.ErrOrStderr()), len(items), run.Progress)
+	report := run.Do(cmd.Context(), items)
+	stop()
+	return d.finish(cmd, report, addressOf(control), addressOf(candidate), time.Since(started))
+}
+
+// finish writes the report, and returns its exit code.
+func (d *diffCommand) finish(cmd *cobra.Command, report *httpdiff.Report, control, candidate string, took time.Duration) (err error) {
+	if *d.format == "json" {
+		err = writeJSON(cmd.OutOrStdout(), struct {
+			Control   string `json:"control"`
+			Candidate string `json:"candidate"`
+			*httpdiff.Report
+		}{control, candidate, report})
+	} else {
+		page := diffPage{newScreen(cmd, cmd.OutOrStdout()), report, d.all}
+		err = page.write(control, candidate, took)
+	}
+	switch {
+	case err != nil:
+		return err
+	case report.Verdict == httpdiff.Trouble:
+		return exitCode(exitTrouble)
+	case report.Verdict == httpdiff.Different:
+		return exitCode(exitFailed)
+	}
+	return nil
+}
+
+// service reads a URL: that of the single request, or else the base of many.
+func (d *diffCommand) service(address string, single bool) (*httpdiff.Service, error) {
+	transport, err := d.transport()
+	if err != nil {
+		return nil, err
+	}
+	transport.MaxIdleConnsPerHost = d.parallel
+	s := &httpdiff.Service{Header: http.Header{}, Transport: transport, Timeout: d.timeout, MaxBody: d.maxBody}
+	server, target := requestlist.SplitURL(strings.TrimSpace(address))
+	if server == "" {
+		return nil, errors.New("there is no host; want a URL such as http://127.0.0.1:8080")
+	}
+	if at := strings.LastIndex(server, "@"); at >= 0 {
+		scheme, user, hasScheme := strings.Cut(server[:at], "://")
+		if !hasScheme {
+			scheme, user = "http", scheme
+		}
+		requestlist.SetUser(s.Header, user)
+		server = scheme + "://" + server[at+1:]
+	}
+	if single {
+		if s.Target, err = requestlist.ParseTarget(target); err != nil {
+			return nil, err
+		}
+		target = ""
+	}
+	s.URL, err = exchange.ParseUpstream(server + target)
+	return s, err
+}
+
+func addressOf(s *httpdiff.Service) string {
+	base := url.URL{Scheme: s.URL.Scheme, Host: s.URL.Host, Path: strings.TrimSuffix(s.URL.Path, "/")}
+	return base.String() + httpdiff.ShowTarget(s.Target)
+}
