@@ -57,8 +57,12 @@ func generateOrders(n int, seed uint64) []Order {
 		if random.IntN(12) == 0 {
 			o.Discount = 15
 		}
+		largest := 4
+		if random.IntN(25) == 0 {
+			largest = 80 // a bulk order
+		}
 		for _, product := range random.Perm(products)[:1+random.IntN(5)] {
-			o.Lines = append(o.Lines, Line{skuName(product), 1 + random.IntN(6)})
+			o.Lines = append(o.Lines, Line{skuName(product), 1 + random.IntN(largest)})
 		}
 		switch oddity := random.IntN(300); {
 		case oddity < 1:
