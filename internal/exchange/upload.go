@@ -62,7 +62,7 @@ func (u *upload) keep(data []byte, err error) {
 	}
 	switch {
 	case u.whole || err == nil || errors.Is(err, http.ErrBodyReadAfterClose) || u.closed:
-	case err == io.EOF:
+	case err == io.EOF: //nolint:errorlint // a wrapped EOF is a failure, by the contract of io.Reader
 		u.whole, u.trailer = true, u.original.Trailer.Clone()
 		if u.served.Trailer == nil && u.trailer != nil { // unannounced ones land on the server's own request
 			u.served.Trailer = u.original.Trailer
