@@ -23,7 +23,7 @@ func (p *proxyCommand) announce(cmd *cobra.Command, address, control, candidate,
 	}
 	s := newScreen(cmd, cmd.ErrOrStderr())
 	s.printf("🐧 Listening on %s\n", paint(bold, "http://"+address))
-	for _, row := range [][2]string{{"control", control}, {"candidate", candidate}, {"comparing", sample}, {"metrics", metrics}} {
+	for _, row := range [][2]string{{"control", control}, {"candidate", candidate}, {"comparing", sample}, {"metrics", metrics}, {"values", "masked; --reveal PATH shows them"}} {
 		s.printf("   %-10s %s\n", paint(dim, row[0]), row[1])
 	}
 	_ = s.flush() // a closed log must not stop the proxy

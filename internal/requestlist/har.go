@@ -10,6 +10,7 @@ import (
 	"mime"
 	"mime/multipart"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -132,6 +133,8 @@ func (r *harRequest) addBody(item *Item) (err error) {
 	post := r.PostData
 	contentType := cmp.Or(item.Header.Get("Content-Type"), post.MimeType)
 	switch {
+	case slices.ContainsFunc(post.Params, func(p harPair) bool { return p.Value == "(binary)" }): // Chrome's word for a file
+		return errBodyNotSaved
 	case post.Text == "" && len(post.Params) > 0:
 		item.Body, contentType, err = encodeForm(post.Params, contentType)
 	case post.Encoding == "base64":
@@ -164,7 +167,7 @@ func encodeForm(fields []harPair, contentType string) (body []byte, sentType str
 		err = form.SetBoundary(parameters["boundary"])
 	}
 	for _, field := range fields {
-		if field.FileName != "" || field.Value == "(binary)" {
+		if field.FileName != "" {
 			return nil, "", errBodyNotSaved
 		}
 		err = errors.Join(err, form.WriteField(field.Name, field.Value))

@@ -43,7 +43,7 @@ func parseHTTPFile(text, dir string, given map[string]string) (items []Item, err
 	if err != nil {
 		return nil, err
 	}
-	f := httpFile{dir, variables{given: given, defined: map[string]string{}}}
+	f := httpFile{dir, variables{given: given, defined: map[string]string{}, open: map[string]bool{}}}
 	for i := len(blocks) - 1; i >= 0; i-- { // a variable may be defined after its use
 		f.preamble(blocks[i])
 	}
@@ -103,11 +103,11 @@ func (f *httpFile) preamble(block []line) []line {
 
 func (f *httpFile) request(block []line) (Item, error) {
 	first, rest := block[0], block[1:]
-	text := strings.TrimSpace(first.text)
+	pieces := []string{trailingVersion.ReplaceAllString(strings.TrimSpace(first.text), "")}
 	for ; len(rest) > 0 && continuesAddress(first, rest[0]); rest = rest[1:] {
-		text = trailingVersion.ReplaceAllString(text, "") + strings.TrimSpace(rest[0].text)
+		pieces = append(pieces, strings.TrimSpace(rest[0].text))
 	}
-	text, err := f.expand(text)
+	text, err := f.expand(strings.Join(pieces, ""))
 	if err != nil {
 		return Item{}, errorAt(first.number, err)
 	}
@@ -185,14 +185,14 @@ func (f *httpFile) body(item *Item, lines []line) error {
 		if !multipart && secondRequest.MatchString(l.text) || item.Safe() && bareAddress.MatchString(l.text) {
 			return errorAt(l.number, errNoSeparator)
 		}
-		data, err := f.bodyLine(l.text)
-		if err == nil && len(item.Body)+len(data) > MaxSize {
-			err = errTooLarge
+		if item.Safe() && contentType == "" {
+			return errorAt(l.number, fmt.Errorf("this would be sent as the body of a %s; put a line with ### before it, or give the body a Content-Type", item.Method))
 		}
+		data, err := f.bodyLine(l.text)
 		if err != nil {
 			return errorAt(l.number, err)
 		}
-		if form {
+		if form && !includedFile.MatchString(l.text) {
 			data = formSpacing.ReplaceAll(bytes.TrimSpace(data), []byte("$1"))
 		} else if i > 0 {
 			item.Body = append(item.Body, lineEnd...)
@@ -225,12 +225,13 @@ func (f *httpFile) bodyLine(text string) ([]byte, error) {
 	}
 	defer file.Close()
 	if parts[1] == "" {
-		return ReadBytes(file)
+		data, err := ReadBytes(file)
+		return data, cmp.Or(err, f.grow(len(data)))
 	}
 	if text, err = readText(file); err == nil {
 		text, err = f.expand(text)
 	}
-	if err != nil {
+	if err = cmp.Or(err, f.grow(len(text))); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return []byte(text), nil

@@ -80,6 +80,9 @@ var (
 
 func parse(name, text string, options Options) ([]Item, error) {
 	extension := strings.ToLower(filepath.Ext(name))
+	if strings.TrimSpace(text) == "" {
+		return nil, nil
+	}
 	if extension == ".har" || startsAsJSON.MatchString(text) {
 		return parseHAR(text)
 	}

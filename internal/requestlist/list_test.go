@@ -84,6 +84,7 @@ func TestWhatPeopleTypeIsUnderstood(t *testing.T) {
 		{"a.http", "< {% request.variables.set('a', 1) %}\nGET http://a\n  /b\n  ?c=1&\n  d=2\n> check.js", "2 GET a/b?c=1&d=2"},
 		{"a.http", "POST /a\nContent-Type: multipart/form-data; boundary=x\n\n--x\n\nv\n--x--\n", "1 POST /a [Content-Type: multipart/form-data; boundary=x] --x\r\n\r\nv\r\n--x--\r\n"},
 		{"a.http", "POST /a\n\n<a>\n</a>", "1 POST /a <a>\n</a>"},
+		{"a.har", `{"log":{"entries":[{"request":{"method":"POST","url":"http://a/","postData":{"text":"--x--","params":[{"name":"f","value":"(binary)"}]}}}]}}`, "1 POST a/ HELD cannot be sent: " + errBodyNotSaved.Error()},
 		{"a.http", "WEBSOCKET ws://a/b", "1 WEBSOCKET ws://… HELD " + notHTTP},
 	} {
 		items, err := Read(c.name, strings.NewReader(c.text), Options{Variables: map[string]string{"given": "yes"}})
@@ -111,6 +112,8 @@ func TestErrorsNameFileAndLine(t *testing.T) {
 		{"a.http", "GET /a\n\nGET /b", "a.http:3: this looks like another request"},
 		{"a.http", "http://a/a\nhttp://a/b", "a.http:2: this looks like another request"},
 		{"a.http", "POST /a\n{\"a\": 1}", "a.http:2: want a header"},
+		{"a.txt", "### Orders\n/a\n\norders/1", "a.txt:4: this would be sent as the body of a GET"},
+		{"a.har", "", "a.har: there is no request"},
 		{"a.http", "POST /a\n\n< missing.json", "a.http:3: open missing.json"},
 		{"a.http", "GET /a\n\n> {%\n###\nGET /b\n> {% %}", "a.http:3: this script has no closing"},
 		{"a.har", `{"item": []}`, `a.har:1: this JSON has no "log"`},

@@ -6,7 +6,6 @@ import (
 	"net/url"
 	"os"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -18,11 +17,19 @@ import (
 // services get the same request even if it holds a random value.
 type variables struct {
 	given, defined map[string]string
-	open           []string // the ones being filled in
-	steps          int
+	open           map[string]bool // the ones being filled in
+	steps, grown   int
 }
 
-const maxSteps = 100_000 // for one line, however its variables multiply
+const maxSteps = 10_000 // for one line, however its variables multiply
+
+// grow accounts for bytes that variables and included files add to a file.
+func (v *variables) grow(bytes int) error {
+	if v.grown += bytes; v.grown > MaxSize {
+		return fmt.Errorf("the requests are too large once filled in; the limit is %d MiB", MaxSize>>20)
+	}
+	return nil
+}
 
 var reference = regexp.MustCompile(`\{\{\s*([^{}]*?)\s*\}\}`)
 
@@ -34,6 +41,9 @@ func (v *variables) expand(text string) (string, error) {
 	end := 0
 	for _, at := range reference.FindAllStringSubmatchIndex(text, -1) {
 		name, escaped := strings.CutPrefix(text[at[2]:at[3]], "%")
+		if v.steps++; v.steps > maxSteps {
+			return "", fmt.Errorf("this line is too large once filled in; the limit is %d variables", maxSteps)
+		}
 		value, err := v.lookUp(name)
 		if err != nil {
 			return "", err
@@ -41,8 +51,8 @@ func (v *variables) expand(text string) (string, error) {
 		if escaped {
 			value = strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
 		}
-		if v.steps++; v.steps > maxSteps || out.Len()+len(value) > MaxSize {
-			return "", fmt.Errorf("{{%s}} is too large once filled in", name)
+		if err := v.grow(len(value)); err != nil {
+			return "", err
 		}
 		out.WriteString(text[end:at[0]])
 		out.WriteString(value)
@@ -62,11 +72,11 @@ func (v *variables) lookUp(name string) (string, error) {
 		}
 		return value, nil
 	}
-	if slices.Contains(v.open, name) {
+	if v.open[name] {
 		return "", fmt.Errorf("{{%s}} is defined by itself", name)
 	}
-	v.open = append(v.open, name)
-	defer func() { v.open = v.open[:len(v.open)-1] }()
+	v.open[name] = true
+	defer delete(v.open, name)
 	return v.expand(value)
 }
 
