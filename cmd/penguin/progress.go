@@ -15,7 +15,7 @@ func showProgress(s *screen, total int, progress func() (done, different int)) (
 	stopped := make(chan struct{})
 	var painter sync.WaitGroup
 	painter.Go(func() {
-		defer s.flush() //nolint:errcheck // progress is not worth failing for
+		defer s.flush()
 		for ticks := time.Tick(100 * time.Millisecond); ; {
 			select {
 			case <-stopped:

@@ -37,9 +37,10 @@ func ShowTarget(target string) string {
 func showDifference(d compare.Difference) Example {
 	e := Example{Path: withoutCredentials(d.Path.String()), Note: d.Note}
 	e.Control, e.Candidate = render.Pair(decidingName(d.Path), d.Control, d.Candidate)
-	if d.Kind == compare.Missing {
+	switch d.Kind {
+	case compare.Missing:
 		e.Candidate = ""
-	} else if d.Kind == compare.Extra || d.Kind == compare.ErrorDiffers {
+	case compare.Extra, compare.ErrorDiffers:
 		e.Control = ""
 	}
 	return e
