@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -10,6 +11,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"sync"
 
 	"github.com/penguin/penguin/experiment"
@@ -20,7 +22,8 @@ import (
 
 type config struct {
 	orders                   int
-	mended                   bool
+	mended, story            bool
+	store                    string
 	probability              *sampler.Dial
 	postgres, postgresReader string
 }
@@ -29,6 +32,8 @@ func main() {
 	c := config{probability: sampler.NewDial(1)}
 	flag.IntVar(&c.orders, "orders", 3000, "how many orders to allocate")
 	flag.BoolVar(&c.mended, "mended", false, "try the mended rewrite, which has no penguins")
+	flag.BoolVar(&c.story, "story", false, "play the whole migration, from 1 order in 100 to a rewrite that is ready")
+	flag.StringVar(&c.store, "store", "", "keep the story's results in this `file` or PostgreSQL database, for the penguin command")
 	flag.TextVar(c.probability, "probability", sampler.NewDial(1), "the `share` of orders that try the rewrite, such as 0.1, 10% or 1/10")
 	flag.StringVar(&c.postgres, "postgres", "", "use the PostgreSQL database at this `URL`, replacing its table example_stock")
 	flag.StringVar(&c.postgresReader, "postgres-reader", "", "that database's `URL` for a role that can only read")
@@ -62,6 +67,9 @@ func run(ctx context.Context, c config, out io.Writer, log publisher.Publisher) 
 	if c.postgresReader != "" && c.postgres == "" {
 		return errors.New("-postgres-reader needs -postgres")
 	}
+	if c.store != "" && !c.story {
+		return errors.New("-store needs -story")
+	}
 	dir, err := os.MkdirTemp("", "penguin-batch-")
 	if err != nil {
 		return err
@@ -72,6 +80,10 @@ func run(ctx context.Context, c config, out io.Writer, log publisher.Publisher) 
 		return err
 	}
 	defer db.Close()
+	if c.story {
+		c.store = cmp.Or(c.store, filepath.Join(dir, "penguin.db"))
+		return tellStory(ctx, c, db, out)
+	}
 	return runOnce(ctx, c, db, out, log)
 }
 
