@@ -8,6 +8,7 @@ import (
 
 	"github.com/penguin/penguin/compare"
 	"github.com/penguin/penguin/internal/deep"
+	"github.com/penguin/penguin/internal/failure"
 	"github.com/penguin/penguin/publisher"
 )
 
@@ -40,6 +41,7 @@ type execution[In, Out any] struct {
 	sandboxed  context.Context
 	comparison compare.Comparison
 	crash      *crash
+	failed     *failure.Report
 	objection  error // why it cannot be judged
 	early      bool  // sandboxes are adding differences, and the caller's values are not claimed
 }

@@ -50,12 +50,16 @@ func newCrash(recovered any) *crash {
 // diff applies no rule, so that none can hide a panic.
 func (c *crash) diff() compare.Diff {
 	comparison := compare.Begin(compare.Rule{})
-	comparison.Add(compare.Difference{
+	comparison.Add(c.difference())
+	return comparison.Diff()
+}
+
+func (c *crash) difference() compare.Difference {
+	return compare.Difference{
 		Path:      compare.Part("panic"),
 		Kind:      compare.Panicked,
 		Candidate: c.value,
 		Class:     c.function,
 		Cause:     compare.PanicCause,
-	})
-	return comparison.Diff()
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/penguin/penguin/compare"
+	"github.com/penguin/penguin/internal/failure"
 	"github.com/penguin/penguin/publisher"
 )
 
@@ -56,14 +57,26 @@ func (a *attempt[In, Out]) check(x *execution[In, Out]) (claimed bool) {
 		x.comparison.Classify(func(d compare.Difference) (compare.Cause, bool) { return a.phantomOf(x, d) })
 	}
 	if len(c.sessions) > 0 && x.objection == nil {
-		x.early = true
-		x.objection = c.askSessions(func(s Session) error { return s.Check(x.sandboxed, &x.comparison) })
+		x.early, x.failed = true, a.failures(x)
+		ctx := failure.With(x.sandboxed, x.failed)
+		x.objection = c.askSessions(func(s Session) error { return s.Check(ctx, &x.comparison) })
 		x.early = false
 	}
 	if reason := a.ctx.spoiled.Load(); reason != nil && x.objection == nil {
 		x.objection = ownError(*reason)
 	}
 	return a.state.move(running, reading)
+}
+
+// failures returns nil if neither side failed.
+func (a *attempt[In, Out]) failures(x *execution[In, Out]) *failure.Report {
+	switch control := a.call.control.err != nil; {
+	case x.crash != nil:
+		return &failure.Report{Control: control, Candidate: true, Panic: x.crash.value}
+	case control || x.err != nil:
+		return &failure.Report{Control: control, Candidate: x.err != nil, Err: x.err}
+	}
+	return nil
 }
 
 func (a *attempt[In, Out]) judge(r *publisher.Result) {
@@ -96,6 +109,8 @@ func (a *attempt[In, Out]) judge(r *publisher.Result) {
 func (a *attempt[In, Out]) diff(x *execution[In, Out]) compare.Diff {
 	c := a.call
 	switch {
+	case x.crash != nil && x.failed != nil && x.failed.Provoked:
+		x.comparison.Add(x.crash.difference())
 	case x.crash != nil:
 		return x.crash.diff()
 	case c.trial != nil:
@@ -103,12 +118,12 @@ func (a *attempt[In, Out]) diff(x *execution[In, Out]) compare.Diff {
 	default:
 		c.control.compareWith(&x.side, &x.comparison, c.mode == copied)
 	}
-	return x.comparison.Diff()
+	return x.failed.Trim(x.comparison.Diff())
 }
 
 func (s *side[In, Out]) compareWith(other *side[In, Out], c *compare.Comparison, inputs bool) {
 	c.AddErrors(s.err, other.err)
-	if (s.gaveUp() && other.err == nil || other.gaveUp() && s.err == nil) && hasErrorPenguin(c.Diff()) {
+	if (s.gaveUp() && other.err == nil || other.gaveUp() && s.err == nil) && slices.ContainsFunc(c.Diff().Findings, failure.IsPenguin) {
 		return // the rest follows from that, and would be counted with other bugs' fingerprints
 	}
 	compare.AddValues(c, nil, &s.out, &other.out)
@@ -120,12 +135,6 @@ func (s *side[In, Out]) compareWith(other *side[In, Out], c *compare.Comparison,
 // gaveUp reports whether the side returned an error and nothing else.
 func (s *side[In, Out]) gaveUp() bool {
 	return s.err != nil && reflect.ValueOf(&s.out).Elem().IsZero()
-}
-
-func hasErrorPenguin(d compare.Diff) bool {
-	return slices.ContainsFunc(d.Findings, func(f compare.Finding) bool {
-		return f.Kind == compare.ErrorDiffers && !f.Cause.Phantom()
-	})
 }
 
 func (a *attempt[In, Out]) phantomOf(x *execution[In, Out], d compare.Difference) (compare.Cause, bool) {

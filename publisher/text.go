@@ -49,6 +49,11 @@ func (f Finding) title() string {
 	if f.Cause == compare.PresenceCause && (f.Kind == compare.Missing || f.Kind == compare.Extra) {
 		text = string(f.Kind)
 	}
+	if f.Cause == compare.CallsCause && f.Kind != "" {
+		if text = string(f.Kind); f.Kind == compare.Changed {
+			text = "other arguments"
+		}
+	}
 	if f.Pattern == "**" && f.Cause == compare.InconclusiveCause {
 		return text + " (other reasons)"
 	}

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"reflect"
 
 	"github.com/penguin/penguin/internal/journal"
 )
@@ -49,8 +50,14 @@ func call[T any](ctx context.Context, j *journal.Journal, op string, mode journa
 		if e.Twin() == nil && ctx.Err() != nil {
 			return result, ctx.Err() // as the real call would, so that an abandoned loop ends
 		}
-		if answer, ok, err := journal.Answer[T](e); ok || mode == journal.Write {
+		if answer, ok, err := journal.Answer[T](e); ok {
 			return answer, err
+		}
+		if mode == journal.Write {
+			if reflect.TypeFor[T]().Size() > 0 {
+				e.Blank()
+			}
+			return result, nil
 		}
 		if err := j.GoThrough(e, op, true); err != nil {
 			return result, err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/penguin/penguin/compare"
 	"github.com/penguin/penguin/experiment"
+	"github.com/penguin/penguin/internal/failure"
 	"github.com/penguin/penguin/internal/journal"
 )
 
@@ -113,7 +114,7 @@ func (s *session) Check(ctx context.Context, c *compare.Comparison) error {
 	if n := len(clockReadings(s.record)); n > 1 && n != len(clockReadings(j)) {
 		s.unevenClocks.Store(j, c)
 	}
-	return j.Compare(c, s.order)
+	return j.CompareAfter(failure.From(ctx), c, s.order)
 }
 
 // Confirm objects to a mismatch that the ledger's own answers may have caused.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"sort"
-	"strings"
 
 	"github.com/penguin/penguin/compare"
+	"github.com/penguin/penguin/internal/failure"
 )
 
 // The kinds of difference between two lists of calls, besides compare's
@@ -34,12 +34,22 @@ func pathOf(e *Entry) compare.Path {
 // Compare seals a candidate's journal and adds to c how its calls differ from
 // the control's. An error says why the run can be neither match nor mismatch.
 func (j *Journal) Compare(c *compare.Comparison, order Order) error {
+	return j.CompareAfter(nil, c, order)
+}
+
+// CompareAfter is Compare for sides that may have failed. It tells the
+// differences that follow from a failure, and a failure that follows from one.
+func (j *Journal) CompareAfter(failed *failure.Report, c *compare.Comparison, order Order) error {
 	j.Seal()
 	if reason := j.Spoiled(); reason != "" {
 		return errors.New(reason)
 	}
-	a := alignment{c: c, order: order, f: j.follower, ignored: map[string]bool{}}
+	a := alignment{c: c, order: order, f: j.follower, failed: failed, ignored: map[string]bool{}}
 	a.sortOut(j.Entries())
+	a.measureReach()
+	for _, e := range a.repeats {
+		a.add(Repeated, e, a.candidate.class(e), nil, e, "made more often than in the control")
+	}
 	for _, g := range a.groups {
 		a.explainWithin(g)
 	}
@@ -47,27 +57,7 @@ func (j *Journal) Compare(c *compare.Comparison, order Order) error {
 	if !order.Any {
 		a.reportReordered()
 	}
-	if a.stray != nil && !slices.ContainsFunc(c.Diff().Findings, isAboutWrites(a.strayOps)) {
-		return fmt.Errorf(`the candidate's write %s has no twin in the control, so it got no real answer and rules cannot make it a match: tag arguments that may differ ledger:"volatile"`, a.stray.Op)
-	}
-	return nil
-}
-
-// isAboutWrites returns a test for a finding that keeps the run from being a
-// match on account of its calls: a real one, or a phantom that names one of ops.
-func isAboutWrites(ops map[string]bool) func(compare.Finding) bool {
-	return func(f compare.Finding) bool {
-		if !f.Cause.Phantom() {
-			return true
-		}
-		for op := range ops {
-			rest, ok := strings.CutPrefix(f.Pattern, callsPart.Field(op).Pattern())
-			if ok && strings.HasPrefix(rest, "[") || f.Class == op {
-				return true
-			}
-		}
-		return false
-	}
+	return a.judge(j.Entries())
 }
 
 // An alignment pairs the two sides' calls and names what is left over.
@@ -75,13 +65,17 @@ type alignment struct {
 	c       *compare.Comparison
 	order   Order
 	f       *follower
+	failed  *failure.Report
 	ignored map[string]bool
 
-	pairs    []pair
-	groups   []*group
-	byCall   map[groupKey]*group
-	stray    *Entry // the first write without a twin
-	strayOps map[string]bool
+	control, candidate reach
+
+	pairs   []pair
+	groups  []*group
+	byCall  map[groupKey]*group
+	repeats []*Entry
+	strays  []*Entry // the candidate's writes without a twin
+	altered []pair   // those that stand for a write with other arguments
 }
 
 type pair struct{ control, candidate *Entry }
@@ -128,10 +122,7 @@ func (a *alignment) sortOut(candidate []*Entry) {
 	for _, e := range candidate {
 		hasTwin := e.twin != nil && !a.f.covered(e.twin)
 		if e.Mode == Write && !hasTwin {
-			if a.stray == nil {
-				a.stray, a.strayOps = e, map[string]bool{}
-			}
-			a.strayOps[e.Op] = true
+			a.strays = append(a.strays, e)
 		}
 		switch {
 		case !a.counts(e):
@@ -139,7 +130,7 @@ func (a *alignment) sortOut(candidate []*Entry) {
 			a.pairs = append(a.pairs, pair{e.twin, e})
 		case e.Parent != nil && e.Mode == Read:
 		case e.twin != nil || e.echo != nil:
-			a.add(Repeated, e, "", nil, e, "made more often than in the control")
+			a.repeats = append(a.repeats, e)
 		default:
 			g := a.groupOf(e, len(a.pairs))
 			g.candidate = append(g.candidate, e)
@@ -169,12 +160,15 @@ func (a *alignment) explainWithin(g *group) {
 	for i := range n {
 		control, candidate := g.control[i], g.candidate[i]
 		a.pairs = append(a.pairs, pair{control, candidate})
+		if g.mode == Write {
+			a.altered = append(a.altered, pair{control, candidate})
+		}
 		compare.AddValues(a.c, pathOf(control), new(shown(control)), &candidate.Args)
 	}
 	g.control, g.candidate = g.control[n:], g.candidate[n:]
 }
 
-// explainAcross finds an operation that stands where another stood, and
+// explainAcross finds an operation that has wholly replaced another, and
 // reports the calls that are left.
 func (a *alignment) explainAcross() {
 	type place struct {
@@ -187,23 +181,31 @@ func (a *alignment) explainAcross() {
 		}
 		return place{g.mode, g.gap}
 	}
+	var kept map[string]bool // the operations that both sides call
+	if len(a.groups) > 1 {
+		kept = map[string]bool{}
+		for _, p := range a.pairs {
+			kept[p.control.Op] = true
+		}
+	}
+	isStep := func(e *Entry) bool { return e.isStep("begin", "commit", "rollback") }
 	dropped := map[place][]*group{}
 	for _, g := range a.groups {
-		if len(g.control) > 0 {
+		if len(g.control) > 0 && !kept[g.control[0].Op] && !isStep(g.control[0]) {
 			dropped[placeOf(g)] = append(dropped[placeOf(g)], g)
 		}
 	}
 	for _, g := range a.groups {
-		if here := dropped[placeOf(g)]; len(g.candidate) > 0 && len(here) > 0 && a.reportFan(here[0], g) {
+		if here := dropped[placeOf(g)]; len(g.candidate) > 0 && len(here) > 0 && !isStep(g.candidate[0]) && a.reportFan(here[0], g) {
 			dropped[placeOf(g)] = here[1:]
 		}
 	}
 	for _, g := range a.groups {
 		for _, e := range g.control {
-			a.add(compare.Missing, e, "", e, nil, "only the control made this call")
+			a.add(compare.Missing, e, a.control.class(e), e, nil, "only the control made this call")
 		}
 		for _, e := range g.candidate {
-			a.add(compare.Extra, e, "", nil, e, "only the candidate made this call")
+			a.add(compare.Extra, e, a.candidate.class(e), nil, e, "only the candidate made this call")
 		}
 	}
 }
@@ -219,9 +221,14 @@ func (a *alignment) reportFan(from, to *group) bool {
 		return false
 	}
 	control, candidate := from.control[0], to.candidate[0]
-	note, class := fmt.Sprintf("%d → %d calls", before, after), ""
+	// A side that failed has made fewer writes without having batched any.
+	cutShort := kind == FanIn && a.control.follows(from.control[before-1]) || kind == FanOut && a.candidate.follows(to.candidate[after-1])
+	if cutShort && from.mode == Write {
+		return false
+	}
+	note, class := fmt.Sprintf("%s: %d → %d calls", kind, before, after), ""
 	if from != to {
-		class = candidate.Op
+		note, class = note+", now to "+candidate.Op, candidate.Op
 	}
 	a.add(kind, control, class, control, candidate, note)
 	from.control, to.candidate = nil, nil

@@ -37,6 +37,7 @@ type Entry struct {
 	partial   func() (any, error)
 	described bool
 	complete  bool
+	blank     bool
 
 	next *Entry // in a record: the next identical call
 	twin *Entry // in a candidate: the control's call that this one has claimed

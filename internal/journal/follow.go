@@ -43,6 +43,8 @@ type follower struct {
 	lastWrite  int // the index of the candidate's latest write
 	strayed    bool
 	doubts     []string
+	stale      string // why some read had no true answer
+	staleFrom  int    // how many calls had been made by then
 }
 
 func newFollower(control *Journal) *follower {

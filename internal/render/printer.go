@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/penguin/penguin/internal/deep"
 )
@@ -149,6 +150,11 @@ func (p *printer) list(opener, closer string, n, most int, item func(i int)) {
 
 func (p *printer) fields(v reflect.Value) {
 	fields := deep.Fields(v.Type())
+	if slices.ContainsFunc(fields, isOptional) {
+		fields = slices.DeleteFunc(slices.Clone(fields), func(f reflect.StructField) bool {
+			return isOptional(f) && v.Field(f.Index[0]).IsZero()
+		})
+	}
 	p.list("{", "}", len(fields), len(fields), func(i int) {
 		f := &fields[i]
 		p.write(f.Name)
@@ -156,6 +162,9 @@ func (p *printer) fields(v reflect.Value) {
 		p.child(Step{Kind: FieldStep, Name: f.Name, Tag: f.Tag}, deep.Field(v, f.Index[0]))
 	})
 }
+
+// isOptional reports whether f is one of the library's own that is shown only if set.
+func isOptional(f reflect.StructField) bool { return strings.HasPrefix(string(f.Tag), `show:"ifset"`) }
 
 type entry struct {
 	key, value reflect.Value

@@ -119,6 +119,7 @@ func (t *transport) answer(j *journal.Journal, req *http.Request) (*http.Respons
 		closeBody(sent)
 		return recorded.replay(e, req, err)
 	case mode == journal.Write:
+		e.Blank()
 		err = journal.ErrWithheld
 	default:
 		if err = j.GoThrough(e, op, true); err == nil {

@@ -8,19 +8,45 @@ import (
 	"github.com/penguin/penguin/internal/journal"
 )
 
-// A call is what the ledger compares and stores of a statement.
+// A call is what the ledger compares and stores of a statement. Arguments come
+// first, since a line that shows it may be cut.
 type call struct {
-	SQL           string `penguin:"reveal"` // holds no values
-	Literals      []string
-	Args          []any
-	Named         map[string]any
-	WantsRows     bool
-	InTransaction bool
+	Args          []any          `show:"ifset"`
+	Named         map[string]any `show:"ifset"`
+	Literals      []any          `show:"ifset"`
+	SQL           string         `penguin:"reveal"` // holds no values
+	WantsRows     bool           `show:"ifset"`
+	InTransaction bool           `show:"ifset"`
+}
+
+// A step is what the ledger holds of a begin, commit or rollback.
+type step struct {
+	Isolation string `show:"ifset" penguin:"reveal"`
+	ReadOnly  bool   `show:"ifset"`
+}
+
+// under puts a value beneath the name of its column, if that is a sensitive
+// one, because masking goes by names.
+func under(column string, value any) any {
+	if column == "" {
+		return value
+	}
+	return map[string]any{column: value}
+}
+
+// from undoes under.
+func from(column string, value any) any {
+	if held, ok := value.(map[string]any); ok && column != "" {
+		return held[column]
+	}
+	return value
 }
 
 // A parsed is what follows from a statement's text alone.
 type parsed struct {
 	statement sqltext.Statement
+	columns   sqltext.Columns // the sensitive ones
+	literals  []any
 	op        string
 	mode      journal.Mode
 }
@@ -40,22 +66,26 @@ func (db *DB) parse(s *session, j *journal.Journal, query string) *parsed {
 		}
 	}
 	p := &parsed{statement: sqltext.Parse(query)}
+	p.columns = p.statement.Columns()
+	for i, literal := range p.statement.Literals {
+		p.literals = append(p.literals, under(p.columns.Literals[i], literal))
+	}
 	label, writes := p.statement.Classify(db.effects(j))
 	if p.op = db.op(label); writes {
 		p.mode = journal.Write
 	}
 	if s != nil {
 		s.byText.Store(query, p)
-		s.byCall.Store(keyOf(p.op, p.statement.Shape, p.statement.Literals), p)
+		s.byCall.Store(keyOf(p.op, p.statement.Shape, p.literals), p)
 	}
 	return p
 }
 
 func (db *DB) newRequest(s *session, j *journal.Journal, query string, args []driver.NamedValue, wantsRows, inTransaction bool) request {
 	p := db.parse(s, j, query)
-	r := request{call{SQL: p.statement.Shape, Literals: p.statement.Literals, WantsRows: wantsRows, InTransaction: inTransaction}, p}
+	r := request{call{SQL: p.statement.Shape, Literals: p.literals, WantsRows: wantsRows, InTransaction: inTransaction}, p}
 	for _, arg := range args {
-		value := db.recorded(query, arg, p.mode == journal.Write)
+		value := under(p.columns.Of(arg.Name, len(r.Args)+1), db.recorded(query, arg, p.mode == journal.Write))
 		if arg.Name == "" {
 			r.Args = append(r.Args, value)
 			continue
@@ -85,6 +115,9 @@ func (db *DB) recorded(query string, arg driver.NamedValue, writes bool) (value 
 	value = arg.Value
 	defer func() { _ = recover() }() // the user's code must not fail the control from here
 	if plain, err := driver.DefaultParameterConverter.ConvertValue(value); err == nil {
+		if data, ok := plain.([]byte); ok && data == nil {
+			plain = nil // both drivers send NULL
+		}
 		value, arg.Value = plain, plain
 	}
 	if volatile := db.settings.volatile; writes && volatile != nil && volatile(query, arg) {
@@ -94,10 +127,12 @@ func (db *DB) recorded(query string, arg driver.NamedValue, writes bool) (value 
 }
 
 // arguments returns the recorded arguments in the form that [sql.Conn] takes.
-func (c call) arguments() []any {
-	args := append([]any(nil), c.Args...)
-	for name, value := range c.Named {
-		args = append(args, sql.Named(name, value))
+func (r request) arguments() (args []any) {
+	for i, value := range r.Args {
+		args = append(args, from(r.columns.Of("", i+1), value))
+	}
+	for name, value := range r.Named {
+		args = append(args, sql.Named(name, from(r.columns.Of(name, 0), value)))
 	}
 	return args
 }
@@ -124,5 +159,9 @@ func (t transaction) step(db *DB, label string) *journal.Entry {
 	if t.options.ReadOnly {
 		mode = journal.Read
 	}
-	return t.journal.Begin(db.op(label), mode, t.options)
+	args := step{ReadOnly: t.options.ReadOnly}
+	if level := sql.IsolationLevel(t.options.Isolation); level != sql.LevelDefault {
+		args.Isolation = level.String()
+	}
+	return t.journal.Begin(db.op(label), mode, args)
 }

@@ -83,7 +83,7 @@ func (c *candidateConn) run(ctx context.Context, query string, args []driver.Nam
 		return withhold(j, e, side, r)
 	}
 	read := func() (*backend.Answer, error) { return c.read(ctx, j, e, side, r, args) }
-	if j.Offline() || side != nil && side.inStep(j, e) {
+	if j.Offline() || side != nil && side.trustsRecord(ctx, j, e, r.statement) {
 		if answer, ok, err := journal.Answer[*backend.Answer](e); ok {
 			return newRows(j, answer, err, read)
 		}
@@ -106,6 +106,7 @@ func withhold(j *journal.Journal, e *journal.Entry, side *side, r request) (*can
 	// that this write is the only difference reported.
 	if answer = answerOf(similar); answer == nil || r.WantsRows != (answer.Columns != nil) {
 		if r.WantsRows {
+			e.Blank()
 			return nil, ledger.ErrWithheld
 		}
 		answer = &backend.Answer{RowsAffected: 1, LastInsertID: new(int64)}

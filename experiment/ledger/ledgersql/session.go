@@ -3,7 +3,7 @@ package ledgersql
 import (
 	"context"
 	"errors"
-	"strings"
+	"fmt"
 	"sync"
 	"sync/atomic"
 
@@ -78,8 +78,11 @@ func (db *DB) spoilRunning() {
 	}
 }
 
-func keyOf(op, shape string, literals []string) statementKey {
-	return statementKey{op, shape, strings.Join(literals, "\x00")}
+func keyOf(op, shape string, literals []any) statementKey {
+	if len(literals) == 0 {
+		return statementKey{op, shape, ""}
+	}
+	return statementKey{op, shape, fmt.Sprintf("%q", literals)}
 }
 
 // recall returns the control's statement, if e is one on this database.

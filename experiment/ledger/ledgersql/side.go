@@ -108,25 +108,48 @@ func (s *side) inStep(j *journal.Journal, e *journal.Entry) bool {
 	return before == s.followed
 }
 
-// query reads the snapshot, unless a withheld write would have changed the answer.
+// trustsRecord reports whether the control's answer to e is the best there is.
+func (s *side) trustsRecord(ctx context.Context, j *journal.Journal, e *journal.Entry, statement sqltext.Statement) bool {
+	if s.inStep(j, e) {
+		return true
+	}
+	if e.Twin() == nil {
+		return false
+	}
+	stale, _ := s.readsBack(ctx, j, statement) // query meets an error again
+	return stale
+}
+
+// readsBack reports, and tells the ledger, if a withheld write may have changed
+// what a statement reads.
+func (s *side) readsBack(ctx context.Context, j *journal.Journal, statement sqltext.Statement) (bool, error) {
+	s.lock(j)
+	withheld := s.withheld.list()
+	s.mu.Unlock()
+	if len(withheld) == 0 {
+		return false, nil
+	}
+	written, err := s.session.snapshot.footprint(ctx, true, withheld...)
+	read, readErr := s.session.snapshot.footprint(ctx, false, statement)
+	switch {
+	case ctx.Err() != nil:
+		return false, ctx.Err()
+	case err != nil || readErr != nil:
+		return false, backend.ErrLost
+	case read.overlaps(written):
+		j.Stale(errReadBack.Error())
+		return true, nil
+	}
+	return false, nil
+}
+
+// query reads the snapshot. Even a stale answer lets the candidate finish.
 func (s *side) query(ctx context.Context, j *journal.Journal, statement sqltext.Statement, args []any) (*backend.Answer, error) {
 	s.lock(j)
 	s.read[statement.Key()] = statement
-	withheld := s.withheld.list()
 	s.mu.Unlock()
-
-	snapshot := s.session.snapshot
-	if len(withheld) > 0 {
-		written, err := snapshot.footprint(ctx, true, withheld...)
-		read, readErr := snapshot.footprint(ctx, false, statement)
-		switch {
-		case ctx.Err() != nil:
-			return nil, ctx.Err()
-		case err != nil || readErr != nil:
-			return nil, backend.ErrLost
-		case read.overlaps(written):
-			j.Spoil(errReadBack.Error()) // the stale answer lets the candidate finish
-		}
+	if _, err := s.readsBack(ctx, j, statement); err != nil {
+		return nil, err
 	}
-	return snapshot.query(ctx, statement, args)
+	return s.session.snapshot.query(ctx, statement, args)
 }

@@ -172,10 +172,18 @@ func (s *snapshot) footprint(ctx context.Context, writes bool, statements ...sql
 		if err != nil {
 			return f, err
 		}
-		f.tables = append(f.tables, reach.Tables...)
-		f.all = f.all || reach.ReadsMore || writes && reach.WritesMore
+		f.add(footprint{reach.Tables, reach.ReadsMore || writes && reach.WritesMore})
 	}
 	return f, nil
+}
+
+func (f *footprint) add(g footprint) {
+	f.all = f.all || g.all
+	for _, table := range g.tables {
+		if !slices.Contains(f.tables, table) {
+			f.tables = append(f.tables, table)
+		}
+	}
 }
 
 func (f footprint) empty() bool { return !f.all && len(f.tables) == 0 }

@@ -42,22 +42,28 @@ func Parse(sql string) Statement {
 		if i > 0 && spaced(s.tokens[i-1], t) {
 			shape.WriteByte(' ')
 		}
-		switch {
-		case t.kind == quotedName && strings.ContainsFunc(t.name(), isNotCode): // SQLite may take it for a string
-			shape.WriteString(`"…"`)
+		if gap := t.gap(); gap != "" {
+			shape.WriteString(gap)
 			s.Literals = append(s.Literals, t.text)
-		case t.kind == text:
-			shape.WriteString("'…'")
-			s.Literals = append(s.Literals, t.text)
-		case t.kind == number:
-			shape.WriteString("…")
-			s.Literals = append(s.Literals, t.text)
-		default:
+		} else {
 			shape.WriteString(t.text)
 		}
 	}
 	s.Shape = shape.String()
 	return s
+}
+
+// gap returns what stands for a literal in a shape, or "" for any other token.
+func (t token) gap() string {
+	switch {
+	case t.kind == quotedName && strings.ContainsFunc(t.name(), isNotCode): // SQLite may take it for a string
+		return `"…"`
+	case t.kind == text:
+		return "'…'"
+	case t.kind == number:
+		return "…"
+	}
+	return ""
 }
 
 func isNotCode(r rune) bool { return r >= utf8.RuneSelf || !isWordPart(byte(r)) }
@@ -115,10 +121,7 @@ func (s Statement) label(i int) string {
 	verb := s.at(i).name()
 	for ; i < len(s.tokens); i++ {
 		if among(s.at(i), "from", "into", "update", "table") && s.at(i+1).isName() && !s.at(i-1).is("for") {
-			for s.at(i+2).is(".") && s.at(i+3).isName() {
-				i += 2 // a schema may be a tenant's name
-			}
-			return verb + "_" + strings.ToLower(s.at(i+1).name())
+			return verb + "_" + strings.ToLower(s.qualified(i+1)) // a schema may be a tenant's name
 		}
 	}
 	return verb
@@ -136,6 +139,22 @@ func (s Statement) Names() (names []string, complete bool) {
 	return slices.Compact(names), !s.isScript() && among(s.at(s.verb()),
 		"select", "with", "values", "table", "insert", "update", "delete", "merge", "replace",
 		"lock", "notify", "begin", "start", "commit", "end", "rollback", "savepoint", "release")
+}
+
+// Varies reports whether s gives other rows each time, with nothing written:
+// it selects the time, or uses chance.
+func (s Statement) Varies() bool {
+	selecting := true
+	for i, t := range s.tokens {
+		selecting = t.is("select") || selecting && !t.is("from")
+		called := s.at(i + 1).is("(")
+		clock := called && among(t, "now", "clock_timestamp", "statement_timestamp", "transaction_timestamp") ||
+			among(t, "current_timestamp", "current_time", "localtimestamp") || strings.EqualFold(t.text, "'now'")
+		if clock && selecting || called && among(t, "random", "randomblob", "gen_random_uuid", "uuidv4", "uuidv7") {
+			return true
+		}
+	}
+	return false
 }
 
 // WithoutLocks returns the text as written, less FOR UPDATE and its kin.
