@@ -36,7 +36,7 @@ type (
 	inner  struct{ note string }
 	record struct {
 		inner
-		mu    sync.Mutex
+		Mu    sync.Mutex
 		ID    int8
 		Extra any
 		Next  *record
@@ -46,10 +46,11 @@ type (
 	foreign    struct{ error }
 )
 
-func (e *stockError) Error() string { return fmt.Sprint(e.Left, " left") }
-func (foreign) Is(err error) bool   { return err == errSoldOut }
-func (foreign) Timeout() bool       { return true }
-func (f foreign) Unwrap() error     { return f.error }
+func (e *stockError) Error() string  { return fmt.Sprint(e.Left, " left") }
+func (e *stockError) String() string { return "stock" }
+func (foreign) Is(err error) bool    { return err == errSoldOut }
+func (foreign) Timeout() bool        { return true }
+func (f foreign) Unwrap() error      { return f.error }
 
 var (
 	errSoldOut = errors.New("sold out")
@@ -145,6 +146,13 @@ func TestErrorsKeepMessageAndIdentity(t *testing.T) {
 	if timeout, ok := errors.AsType[net.Error](back); !ok || !timeout.Timeout() || !errors.Is(back, io.EOF) || !errors.Is(back, errSoldOut) || errors.Is(back, fs.ErrExist) {
 		t.Errorf("an unregistered error came back as %#v", back)
 	}
+}
+
+func TestAnErrorInAnotherInterfaceIsData(t *testing.T) {
+	if got := string(text[fmt.Stringer](&stockError{2})); strings.Contains(got, "$error") {
+		t.Errorf("got %s", got)
+	}
+	exact[fmt.Stringer](t, &stockError{2})
 }
 
 func TestOrdinaryStructsLookLikeOrdinaryJSON(t *testing.T) {

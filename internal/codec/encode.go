@@ -205,7 +205,7 @@ var untagged = [Error + 1]reflect.Type{
 
 func (e *encoder) dynamic(v reflect.Value) (Node, error) {
 	held := v.Elem()
-	if held.Type().Implements(errorType) && (held.Kind() != reflect.Pointer || !held.IsNil()) {
+	if deep.HoldsErrors(v.Type()) && held.Type().Implements(errorType) && (held.Kind() != reflect.Pointer || !held.IsNil()) {
 		return e.failure(held.Interface().(error), v.Type())
 	}
 	n, err := e.value(held)

@@ -128,7 +128,7 @@ func (e *encoder) failure(err error, static reflect.Type) (Node, error) {
 		}
 		add("type", NewString(name))
 	}
-	if matcher, ok := err.(interface{ Is(error) bool }); ok { //nolint:errorlint // this link only
+	if matcher, ok := err.(interface{ Is(error) bool }); ok {
 		var matches []Node
 		for _, s := range e.options.Sentinels {
 			if matcher.Is(s.Err) {
@@ -139,7 +139,7 @@ func (e *encoder) failure(err error, static reflect.Type) (Node, error) {
 			add("matches", NewList(matches...))
 		}
 	}
-	if timer, ok := err.(interface{ Timeout() bool }); ok && timer.Timeout() { //nolint:errorlint // this link only
+	if timer, ok := err.(interface{ Timeout() bool }); ok && timer.Timeout() {
 		add("timeout", NewBool(true))
 	}
 	if wrapped := wrappedBy(err); len(wrapped) > 0 {

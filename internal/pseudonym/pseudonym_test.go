@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"net/http"
 	"net/mail"
 	"net/netip"
 	"net/url"
@@ -223,6 +224,14 @@ func TestPlantedDataIsNowhereInTheFile(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestTheValueOfASensitivePairIsHidden(t *testing.T) {
+	_, cookie := masked(t, &http.Cookie{Name: "theme", Value: "hunter1"})
+	_, pairs := masked(t, []struct{ Key, Value string }{{"password", "hunter1"}, {"colour", "blue"}})
+	if strings.Contains(cookie+pairs, "hunter") || !strings.Contains(pairs, "blue") {
+		t.Errorf("got %s%s", cookie, pairs)
+	}
 }
 
 func TestRulesApplyAndAFailureYieldsNothing(t *testing.T) {

@@ -140,9 +140,15 @@ func (w *walker) node(n *codec.Node) {
 }
 
 func (w *walker) object(n *codec.Node) {
-	renamed := false
+	renamed, label := false, labelOf(n)
 	for i := range n.Items {
 		item := &n.Items[i]
+		if label != "" && strings.EqualFold(item.Name, "value") {
+			w.enter(compare.Step{Name: item.Name, Tag: item.Tag})
+			w.child(keyStep(label), item)
+			w.leave()
+			continue
+		}
 		// A parsed tree does not tell fields from keys, so there an exported name is a field.
 		if n.Form == codec.Struct || n.Type == nil && isIdentifier(item.Name) && unicode.IsUpper(rune(item.Name[0])) {
 			w.child(compare.Step{Name: item.Name, Tag: item.Tag}, item)
@@ -168,6 +174,20 @@ func (w *walker) object(n *codec.Node) {
 			}
 		}
 	}
+}
+
+// labelOf returns the sensitive name that speaks for the Value of a pair, as in
+// {Key: "password", Value: ...} or an http.Cookie.
+func labelOf(n *codec.Node) string {
+	if n.Form == codec.Struct && classOf(n.Type) == sensitive.Secret {
+		return "secret"
+	}
+	for _, item := range n.Items {
+		if (strings.EqualFold(item.Name, "key") || strings.EqualFold(item.Name, "name")) && sensitive.Name(item.Text) >= sensitive.Personal {
+			return item.Text
+		}
+	}
+	return ""
 }
 
 func (w *walker) failure(n *codec.Node) {
