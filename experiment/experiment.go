@@ -11,6 +11,7 @@ import (
 
 	"github.com/penguin/penguin/compare"
 	"github.com/penguin/penguin/internal/deep"
+	"github.com/penguin/penguin/internal/killswitch"
 	"github.com/penguin/penguin/mask"
 	"github.com/penguin/penguin/publisher"
 	"github.com/penguin/penguin/sampler"
@@ -66,7 +67,7 @@ func New(name string, opts ...Option) (*Experiment, error) {
 	if !inFakeTime(e.epoch) {
 		e.crew.jobs = make(chan job)
 	}
-	e.disabled = disabledByEnv(e.name)
+	e.disabled = killswitch.Disabled(e.name)
 	if e.key.typed == nil && e.condition.typed == nil && !e.disabled {
 		e.onlyGate, _ = e.sampler.(*sampler.Dial)
 	}
@@ -89,9 +90,9 @@ func (e *Experiment) Name() string { return e.name }
 func checkName(name string) error {
 	switch {
 	case name == "":
-		return errors.New("the name is empty; results, metrics and " + disableVariable + " need one")
-	case strings.ContainsFunc(name, isNameSeparator):
-		return errors.New("the name holds a comma, semicolon or line break, which separate names in " + disableVariable)
+		return errors.New("the name is empty; results, metrics and " + killswitch.Variable + " need one")
+	case strings.ContainsFunc(name, killswitch.IsSeparator):
+		return errors.New("the name holds a comma, semicolon or line break, which separate names in " + killswitch.Variable)
 	}
 	return nil
 }

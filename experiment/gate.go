@@ -4,14 +4,11 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"os"
-	"strings"
 
+	"github.com/penguin/penguin/internal/killswitch"
 	"github.com/penguin/penguin/publisher"
 	"github.com/penguin/penguin/sampler"
 )
-
-const disableVariable = "PENGUIN_DISABLE"
 
 // A Ticket is the right to run one sampled call. It holds the call's slots
 // among the candidates in flight.
@@ -131,7 +128,7 @@ func (e *Experiment) available(ctx context.Context) (publisher.SkipReason, bool)
 		return publisher.SkipNested, false
 	case e.pause.active():
 		return publisher.SkipPaused, false
-	case disabledByEnv(e.name): // again, since programs load their environment after package variables are made
+	case killswitch.Disabled(e.name): // again, since programs load their environment after package variables are made
 		return publisher.SkipDisabled, false
 	}
 	return 0, true
@@ -166,27 +163,3 @@ func (t *Ticket) addLabels(opts []CallOption) {
 		}
 	}
 }
-
-// disabledByEnv reads the list generously: a kill switch should not miss for
-// its case, its quotes or a space in place of a comma.
-func disabledByEnv(name string) bool {
-	list := os.Getenv(disableVariable)
-	if list == "" {
-		return false
-	}
-	for entry := range strings.FieldsFuncSeq(list, isNameSeparator) {
-		for _, word := range append(strings.Fields(entry), entry) {
-			word = strings.Trim(word, " \t\"'")
-			if strings.EqualFold(word, name) {
-				return true
-			}
-			switch strings.ToLower(word) {
-			case "all", "*", "1", "true", "yes":
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func isNameSeparator(r rune) bool { return strings.ContainsRune(",;\r\n", r) }

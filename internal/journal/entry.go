@@ -38,6 +38,7 @@ type Entry struct {
 	described bool
 	complete  bool
 	blank     bool
+	boxed     bool
 
 	next *Entry // in a record: the next identical call
 	twin *Entry // in a candidate: the control's call that this one has claimed
@@ -207,7 +208,8 @@ func Finish[T any](e *Entry, result T, err error) {
 		e.refuse("its result", "return plain data, or give the type a Clone method", copyErr)
 		return
 	}
-	if e.Grow(sizeOf(&kept, room)) {
+	boxed := reflect.TypeFor[T]().Kind() == reflect.Interface
+	if e.update(sizeOf(&kept, room), func(e *Entry) { e.boxed = boxed }) {
 		e.Complete(kept, err)
 	}
 }

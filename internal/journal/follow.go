@@ -82,6 +82,11 @@ func (f *follower) claim(e *Entry) {
 		}
 		key.nested = !key.nested
 	}
+	if e.twin == nil && e.echo == nil {
+		if e.twin = f.substitute(e); e.twin != nil {
+			f.claims[e.twin.Index] = e
+		}
+	}
 	switch {
 	case e.Mode == Write && e.twin == nil:
 		f.strayed = true
@@ -106,7 +111,7 @@ func (f *follower) take(c chain) *Entry {
 		} else {
 			*cursor = (*cursor).next
 		}
-		if !f.covered(*cursor) {
+		if f.claims[(*cursor).Index] == nil && !f.covered(*cursor) {
 			return *cursor
 		}
 	}

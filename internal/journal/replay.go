@@ -20,6 +20,7 @@ type Saved struct {
 	Parent       int // 1 + the index of an earlier call; 0 at the top level
 	Args, Result any // the value itself or a Stored
 	Err          error
+	Boxed        bool // Result is asked for as an interface, so its type must be stored too
 }
 
 // Save seals j and returns its calls, which are only to be read. A candidate's
@@ -35,7 +36,7 @@ func (j *Journal) Save() []Saved {
 		} else if e.echo != nil && (e.Mode == Read || e.Mode == Clock) {
 			answer = e.echo
 		}
-		calls[i] = Saved{Op: e.Op, Mode: e.Mode, Args: e.Args, Result: answer.Result, Err: answer.Err}
+		calls[i] = Saved{Op: e.Op, Mode: e.Mode, Args: e.Args, Result: answer.Result, Err: answer.Err, Boxed: answer.boxed}
 		if e.Parent != nil {
 			calls[i].Parent = e.Parent.Index + 1
 		}
@@ -48,6 +49,8 @@ type storedCalls struct {
 	undecoded  map[string][]*Entry
 	tried      map[typedOp]bool
 	unanswered []string
+
+	substitutes map[groupKey][]*Entry
 }
 
 type typedOp struct {

@@ -1,0 +1,186 @@
+package golden_test
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/penguin/penguin/experiment/golden"
+	"github.com/penguin/penguin/experiment/ledger"
+)
+
+type parcel struct{ Address string }
+
+type quote struct {
+	Fee, Booking int
+	Note         string
+}
+
+// ship has every way in which masking changes the right answer: a branch on a
+// masked value, and masked constants in a read, a write and the output.
+func ship(ctx context.Context, p parcel) (q quote, err error) {
+	q.Fee, err = ledger.Read(ctx, "rate", "standard parcel rate", func(context.Context) (int, error) { return 500, nil })
+	if err != nil {
+		return q, err
+	}
+	if strings.Contains(p.Address, "Okinawa") {
+		q.Fee += 900
+	}
+	q.Note = "out of stock"
+	q.Booking, err = ledger.Write(ctx, "book", q, func(context.Context) (int, error) { return 77, nil })
+	return q, err
+}
+
+func TestAMaskedCaseAsksForABaselineAndThenHoldsTheOldCodesAnswer(t *testing.T) {
+	dir := captured(t, ship, parcel{"4 Harbour Road, Okinawa"})
+	report, err := golden.Replay(t.Context(), dir, ship)
+	must(t, err)
+	if mentions(t, report, "run golden.Baseline"); report.OK() {
+		t.Fatal("masking changed nothing")
+	}
+	summarized(t, "1 case: 1 match, 1 rewritten")(golden.Baseline(t.Context(), dir, ship))
+	summarized(t, "1 case: 1 match")(golden.Replay(t.Context(), dir, ship))
+	path, text := onlyFile(t, dir)
+	wantMode(t, path, 0o600)
+	if mentions(t, text, `"Fee": 500`, `"Booking": 77`, "out of stock", `"baseline": true`); strings.Contains(text, "Okinawa") {
+		t.Error(text)
+	}
+
+	wrong := func(ctx context.Context, p parcel) (quote, error) {
+		q, err := ship(ctx, p)
+		q.Fee++
+		return q, err
+	}
+	if report = summarized(t, "1 case: 1 mismatch")(golden.Replay(t.Context(), dir, wrong)); strings.Contains(report.String(), "aseline") {
+		t.Error(report)
+	}
+	summarized(t, "1 case: 1 mismatch")(golden.Baseline(t.Context(), dir, wrong))
+	if _, after := onlyFile(t, dir); after != text {
+		t.Error("a second baseline approved a change")
+	}
+}
+
+func TestBaselineLeavesUnmaskedCasesAlone(t *testing.T) {
+	dir := captured(t, till{}.sell, 1)
+	summarized(t, "1 case: 1 mismatch")(golden.Baseline(t.Context(), dir, till{surcharge: 1}.sell))
+}
+
+func TestCasesAreApprovedAllByNameOrByFingerprint(t *testing.T) {
+	changed := func(ctx context.Context, quantity int) (receipt, error) {
+		return till{surcharge: 1, skipAudit: quantity == 3}.sell(ctx, quantity)
+	}
+	dir := captured(t, till{}.sell, 1, 2, 3, 4)
+	failures := summarized(t, "4 cases: 4 mismatch")(golden.Replay(t.Context(), dir, changed, golden.Approve("", "nonesuch"))).Failures()
+	simple := failures[0]
+	if len(simple.Diff.Findings) > 1 {
+		simple = failures[1]
+	}
+	fingerprint := simple.Diff.Findings[0].Fingerprint
+	mentions(t, simple, fingerprint)
+	summarized(t, "4 cases: 1 match, 3 mismatch, 1 rewritten")(golden.Replay(t.Context(), dir, changed, golden.Approve(simple.File)))
+	// The case that also lost a call is not approved with the others.
+	summarized(t, "4 cases: 3 match, 1 mismatch, 2 rewritten")(golden.Replay(t.Context(), dir, changed, golden.Approve("nonesuch, "+fingerprint)))
+	summarized(t, "4 cases: 4 match, 1 rewritten")(golden.Replay(t.Context(), dir, changed, golden.Approve("ALL")))
+	summarized(t, "4 cases: 4 mismatch")(golden.Replay(t.Context(), dir, till{}.sell))
+}
+
+func TestAnApprovedWriteKeepsItsAnswerAndAnUnrecordedReadCannotBeApproved(t *testing.T) {
+	dir := captured(t, till{}.sell, 1)
+	summarized(t, "1 case: 1 cannot replay")(golden.Replay(t.Context(), dir, till{readTax: true}.sell, golden.Approve("all")))
+	summarized(t, "1 case: 1 match, 1 rewritten")(golden.Replay(t.Context(), dir, till{overcharge: 5}.sell, golden.Approve("all")))
+	_, text := onlyFile(t, dir)
+	mentions(t, text, `"args": 35`, `"Payment": 901`)
+}
+
+func TestRewritingKeepsTheCallsInsideACall(t *testing.T) {
+	inner := func(ctx context.Context) (int, error) {
+		return ledger.Read(ctx, "row", 1, func(context.Context) (int, error) { return 4, nil })
+	}
+	cached := func(extra int) func(context.Context, int) (int, error) {
+		return func(ctx context.Context, _ int) (int, error) {
+			n, err := ledger.Read(ctx, "cache", 1, inner)
+			return n + extra, err
+		}
+	}
+	dir := captured(t, cached(0), 1)
+	summarized(t, "1 case: 1 match, 1 rewritten")(golden.Replay(t.Context(), dir, cached(1), golden.Approve("all")))
+	summarized(t, "1 case: 1 match")(golden.Replay(t.Context(), dir, func(ctx context.Context, _ int) (int, error) {
+		n, err := inner(ctx)
+		return n + 1, err
+	}, golden.WritesOnly()))
+}
+
+func TestCodeThatDiffersFromItselfIsNotApproved(t *testing.T) {
+	dir, n := captured(t, double, 1), 10
+	before := contents(t, dir)
+	report := summarized(t, "1 case: 1 cannot replay")(golden.Replay(t.Context(), dir, func(context.Context, int) (int, error) { n++; return n, nil }, golden.Approve("all")))
+	if mentions(t, report, "two runs on it differ"); !maps.Equal(before, contents(t, dir)) {
+		t.Error("the case was rewritten")
+	}
+}
+
+func TestNothingIsRewrittenWhenCIIsSet(t *testing.T) {
+	dir := captured(t, ship, parcel{"4 Harbour Road, Okinawa"})
+	before := contents(t, dir)
+	t.Setenv("CI", "true")
+	_, err := golden.Replay(t.Context(), dir, ship, golden.Approve("all"))
+	mentions(t, err, "CI is set")
+	_, err = golden.Baseline(t.Context(), dir, ship)
+	mentions(t, err, "CI is set")
+	mentions(t, golden.Snapshot(t.Context(), filepath.Join(dir, "new"), selling(till{}), golden.Approve("all")), "CI is set")
+	if !maps.Equal(before, contents(t, dir)) {
+		t.Error("the folder changed")
+	}
+}
+
+func selling(k till) func(context.Context) error {
+	return func(ctx context.Context) error {
+		r, err := k.sell(ctx, 2)
+		_, _ = ledger.Write(ctx, "print", r, func(context.Context) (bool, error) { return true, nil })
+		return err
+	}
+}
+
+func TestASnapshotPinsCallsThoughTheyHoldTheClock(t *testing.T) {
+	t.Setenv("PENGUIN_KEY", "")
+	file, real := filepath.Join(t.TempDir(), "ledger", "sell.json"), 0
+	result := golden.Snapshot(t.Context(), file, selling(till{real: &real}))
+	if _, err := os.Stat(file); result.OK() || err == nil || real != 3 {
+		t.Fatalf("%v after %d real calls", result, real)
+	}
+	mentions(t, result, "no snapshot yet")
+	if result = golden.Snapshot(t.Context(), file, selling(till{}), golden.Approve("sell")); !result.Rewritten {
+		t.Fatal(result)
+	}
+	if result = golden.Snapshot(t.Context(), file, selling(till{}), golden.Approve("all")); !result.OK() || result.Rewritten {
+		t.Fatal(result)
+	}
+	for want, k := range map[string]till{"(calls).charge[1]: 60 → 61": {overcharge: 1}, "(calls).tax[1]": {readTax: true}, "(calls).audit[2]": {skipAudit: true}} {
+		result = golden.Snapshot(t.Context(), file, selling(k))
+		if mentions(t, result, want); result.Outcome != golden.Mismatch || result.Diff.Total != 1 {
+			t.Error(result)
+		}
+	}
+	mentions(t, golden.Snapshot(t.Context(), file, func(context.Context) error { return errors.New("no route") }), "the function failed: no route")
+	mentions(t, summarized(t, "1 case: 1 cannot replay")(golden.Replay(t.Context(), filepath.Dir(file), double)), "golden.Snapshot")
+}
+
+func TestASnapshotNoticesALedgerThatDiffersBetweenTwoRuns(t *testing.T) {
+	file, runs := filepath.Join(t.TempDir(), "sell.json"), 0
+	unstable := func(ctx context.Context) error {
+		runs++
+		_, err := till{auditFirst: runs%2 == 0}.sell(ctx, 1)
+		return err
+	}
+	result := golden.Snapshot(t.Context(), file, unstable, golden.Approve("all"))
+	if mentions(t, result, "differs between two runs", "(calls).audit"); result.OK() || len(contents(t, filepath.Dir(file))) > 0 {
+		t.Error("it was pinned")
+	}
+	if result = golden.Snapshot(t.Context(), file, unstable, golden.Approve("all"), golden.AnyOrder()); !result.OK() {
+		t.Error(result)
+	}
+}

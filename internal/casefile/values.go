@@ -1,0 +1,96 @@
+package casefile
+
+import (
+	"fmt"
+	"reflect"
+
+	"github.com/penguin/penguin/internal/codec"
+	"github.com/penguin/penguin/internal/journal"
+)
+
+// Encode returns v as a part of a case, sharing no mutable memory with it.
+func Encode[T any](with *codec.Codec, v T) (*codec.Node, error) {
+	n, err := codec.Encode(with, v)
+	return &n, err
+}
+
+// EncodeError is Encode, but a nil error is absent.
+func EncodeError(with *codec.Codec, err error) (*codec.Node, error) {
+	if err == nil {
+		return nil, nil
+	}
+	return Encode(with, err)
+}
+
+// EncodeCalls returns a ledger as the calls of a case.
+func EncodeCalls(with *codec.Codec, ledger []journal.Saved) ([]Call, error) {
+	calls := make([]Call, len(ledger))
+	for i, saved := range ledger {
+		call := Call{Op: saved.Op, Mode: saved.Mode, Parent: saved.Parent}
+		var err error
+		if call.Args, err = encodeHeld(with, saved.Args, false); err != nil {
+			return nil, fmt.Errorf("the arguments of call %s: %w", saved.Op, err)
+		}
+		if call.Result, err = encodeHeld(with, saved.Result, saved.Boxed); err != nil {
+			return nil, fmt.Errorf("the result of call %s: %w", saved.Op, err)
+		}
+		if call.Error, err = EncodeError(with, saved.Err); err != nil {
+			return nil, fmt.Errorf("the error of call %s: %w", saved.Op, err)
+		}
+		calls[i] = call
+	}
+	return calls, nil
+}
+
+// encodeHeld names v's type only if the code that asks for it will not.
+func encodeHeld(with *codec.Codec, v any, boxed bool) (*codec.Node, error) {
+	switch stored, ok := v.(codec.Stored); {
+	case v == nil:
+		return nil, nil
+	case ok:
+		return stored.Node, nil
+	case boxed:
+		return Encode(with, v)
+	}
+	n, err := with.Encode(reflect.ValueOf(v))
+	return &n, err
+}
+
+// Ledger returns the calls for journal.Replay.
+func (c *Case) Ledger(with *codec.Codec) ([]journal.Saved, error) {
+	stored := func(n *codec.Node) any {
+		if n == nil {
+			return nil
+		}
+		return codec.Stored{Codec: with, Node: n}
+	}
+	ledger := make([]journal.Saved, len(c.Calls))
+	for i, call := range c.Calls {
+		ledger[i] = journal.Saved{Op: call.Op, Mode: call.Mode, Parent: call.Parent, Args: stored(call.Args), Result: stored(call.Result)}
+		if call.Error == nil {
+			continue
+		}
+		if err := with.Decode(call.Error, &ledger[i].Err); err != nil {
+			return nil, fmt.Errorf("the error of call %s: %w", call.Op, err)
+		}
+	}
+	return ledger, nil
+}
+
+// Memory estimates the bytes that the case's values occupy.
+func (c *Case) Memory() (size int64) {
+	for _, part := range c.parts() {
+		size += memoryOf(part.Node)
+	}
+	return size
+}
+
+var nodeSize = int64(reflect.TypeFor[codec.Node]().Size())
+
+func memoryOf(n *codec.Node) int64 {
+	size := nodeSize + int64(len(n.Text))
+	for i := range n.Items {
+		size += memoryOf(&n.Items[i])
+	}
+	return size
+}
