@@ -82,7 +82,7 @@ func (d *diffCommand) run(cmd *cobra.Command, args []string) error {
 	if run.Rules, err = d.rules(); err != nil {
 		return err
 	}
-	if run.Route, err = httpdiff.NameRoutes(d.routes); err != nil {
+	if run.Routes, err = run.Routes.With(d.routes...); err != nil {
 		return fmt.Errorf("--route: %w", err)
 	}
 

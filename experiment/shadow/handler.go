@@ -70,7 +70,7 @@ func (h *handler) allows(r *http.Request) bool {
 	case http.MethodGet, http.MethodHead, http.MethodOptions:
 		return true
 	}
-	return slices.Contains(h.methods, r.Method) || h.allowed.find(r) != ""
+	return slices.Contains(h.methods, r.Method) || h.allowed.Find(r) != ""
 }
 
 // A trial is one shadowed request.
@@ -117,7 +117,7 @@ func (t *trial) pattern() string {
 		return taken
 	}
 	r := t.tap.Copy(context.Background())
-	if named := t.named.find(r); named != "" {
+	if named := t.named.Find(r); named != "" {
 		return named
 	}
 	if exact {
@@ -128,7 +128,7 @@ func (t *trial) pattern() string {
 			return pattern
 		}
 	}
-	if allowed := t.allowed.find(r); taken == "" {
+	if allowed := t.allowed.Find(r); taken == "" {
 		return allowed
 	}
 	return taken

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/penguin/penguin/internal/exchange"
+	"github.com/penguin/penguin/internal/route"
 )
 
 // An Option is a setting for [Handler] or [Proxy]. Options that take a list add
@@ -16,8 +17,8 @@ type Option struct{ apply func(*settings) error }
 type settings struct {
 	limit        int64
 	methods      []string
-	allowed      *patterns
-	named        *patterns
+	allowed      *route.Set
+	named        *route.Set
 	routers      []http.Handler
 	transport    http.RoundTripper
 	upstreamHost bool

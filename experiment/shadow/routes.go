@@ -4,50 +4,15 @@ import (
 	"fmt"
 	"net/http"
 	"reflect"
-	"strings"
+
+	"github.com/penguin/penguin/internal/route"
 )
 
-// patterns matches requests as a ServeMux does.
-type patterns struct {
-	mux  http.ServeMux
-	seen map[string]bool
-}
-
-// matched tells a match from the redirects that a ServeMux makes up.
-type matched struct{ http.Handler }
-
-func addPatterns(to **patterns, option string, routes []string) (err error) {
-	if *to == nil {
-		*to = &patterns{seen: map[string]bool{}}
-	}
-	defer func() {
-		if problem := recover(); problem != nil { // the only way a ServeMux reports one
-			err = fmt.Errorf("%s: %v; want a pattern such as \"POST /tokens/{id}\"", option, problem)
-		}
-	}()
-	for _, route := range routes {
-		words := strings.Fields(route)
-		if len(words) == 2 {
-			words[0] = strings.ToUpper(words[0])
-		}
-		if route = strings.Join(words, " "); !(*to).seen[route] {
-			(*to).seen[route] = true
-			(*to).mux.Handle(route, matched{})
-		}
+func addPatterns(to **route.Set, option string, patterns []string) (err error) {
+	if *to, err = (*to).With(patterns...); err != nil {
+		return fmt.Errorf("%s: %w", option, err)
 	}
 	return nil
-}
-
-// find returns the pattern that r matches, or "".
-func (p *patterns) find(r *http.Request) string {
-	if p == nil {
-		return ""
-	}
-	h, pattern := p.mux.Handler(r)
-	if _, ok := h.(matched); !ok {
-		return ""
-	}
-	return pattern
 }
 
 // A finder asks a router for a request's pattern, without serving the request.
@@ -109,10 +74,7 @@ func routeLabel(method, pattern string) string {
 	default:
 		method = "OTHER"
 	}
-	if before, path, ok := strings.Cut(pattern, " "); ok && !strings.Contains(before, "/") {
-		pattern = strings.TrimSpace(path)
-	}
-	if pattern == "" {
+	if pattern = route.WithoutMethod(pattern); pattern == "" {
 		pattern = "(unknown)"
 	}
 	return method + " " + pattern

@@ -11,16 +11,15 @@ import (
 	"github.com/penguin/penguin/compare"
 	"github.com/penguin/penguin/internal/exchange"
 	"github.com/penguin/penguin/internal/requestlist"
+	"github.com/penguin/penguin/internal/route"
 )
 
 // A Run compares two sides.
 type Run struct {
 	Control, Candidate Side
 	Rules              compare.Rule
-	Parallel           int // requests in flight on each side
-
-	// Route names a request's route. If it is nil or gives "", one is guessed.
-	Route func(*requestlist.Item) string
+	Parallel           int        // requests in flight on each side
+	Routes             *route.Set // for a request that matches none, one is guessed
 
 	done, different atomic.Int64
 }
@@ -33,7 +32,7 @@ func (r *Run) Progress() (done, different int) { return int(r.done.Load()), int(
 // ctx ends, the rest is reported as trouble.
 func (r *Run) Do(ctx context.Context, items []requestlist.Item) *Report {
 	control, candidate := &watched{Side: r.Control, name: "control"}, &watched{Side: r.Candidate, name: "candidate"}
-	results := newTally(items, r.Route)
+	results := newTally(items, r.Routes)
 	try := func(i int) {
 		result := r.try(ctx, control, candidate, i, &items[i])
 		results.add(i, result)

@@ -2,18 +2,20 @@ package httpdiff
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"sync"
 
 	"github.com/penguin/penguin/compare"
 	"github.com/penguin/penguin/internal/requestlist"
+	"github.com/penguin/penguin/internal/route"
 )
 
 // A tally gathers results in any order into the same report. It keeps no response.
 type tally struct {
 	items []requestlist.Item
-	route func(*requestlist.Item) string
+	named *route.Set
 
 	mu             sync.Mutex
 	counts         Counts
@@ -29,9 +31,9 @@ type sightings struct {
 	indices []int
 }
 
-func newTally(items []requestlist.Item, route func(*requestlist.Item) string) *tally {
+func newTally(items []requestlist.Item, named *route.Set) *tally {
 	return &tally{
-		items: items, route: route, causes: map[string]*sightings{},
+		items: items, named: named, causes: map[string]*sightings{},
 		troubles: map[string][]int{}, held: map[string][]int{}, routes: map[[2]string]*Route{},
 	}
 }
@@ -43,14 +45,17 @@ func (t *tally) hold(i int) {
 	t.counts.Held++
 }
 
+func (t *tally) patternOf(item *requestlist.Item) string {
+	if r, err := item.Incoming(context.Background()); err == nil {
+		if pattern := t.named.Find(r); pattern != "" {
+			return route.WithoutMethod(pattern)
+		}
+	}
+	return guessRoute(item.Target)
+}
+
 func (t *tally) add(i int, r result) {
-	method, pattern := t.items[i].Method, ""
-	if t.route != nil {
-		pattern = t.route(&t.items[i])
-	}
-	if pattern == "" {
-		pattern = guessRoute(t.items[i].Target)
-	}
+	method, pattern := t.items[i].Method, t.patternOf(&t.items[i])
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	route := t.routes[[2]string{method, pattern}]
