@@ -82,6 +82,17 @@ func thaw(err error) error {
 	return err
 }
 
+// thawed is d as users' functions are to see it, with the errors themselves.
+func thawed(d Difference) Difference {
+	if err, ok := d.Control.(*deep.FrozenError); ok {
+		d.Control = thaw(err)
+	}
+	if err, ok := d.Candidate.(*deep.FrozenError); ok {
+		d.Candidate = thaw(err)
+	}
+	return d
+}
+
 func typedNil(err error) bool {
 	v := reflect.ValueOf(thaw(err))
 	return v.Kind() == reflect.Pointer && v.IsNil()

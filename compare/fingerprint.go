@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/penguin/penguin/internal/sensitive"
 )
 
 // Fingerprint names a bug: 12 hex digits made from a difference's kind, the
@@ -33,20 +35,25 @@ type shape struct {
 }
 
 type shapeStep struct {
-	kind  StepKind // IndexStep also stands for a key that is an id
-	name  string
-	owner reflect.Type
-	gap   bool // steps were left out before this one
+	kind    StepKind // IndexStep also stands for a key that is an id
+	name    string
+	owner   reflect.Type
+	gap     bool // steps were left out before this one
+	private bool // at or beneath a name under which the masker hides keys
 }
 
 func (s *shape) next(step *Step) *shape {
 	key := shapeStep{kind: step.Kind, name: step.Name, owner: step.owner}
-	if key.kind == KeyStep && !step.header {
+	// A fingerprint has no key, so a hidden name could be found from it by trying.
+	hidden := s.private && key.kind == FieldStep && (step.member || step.Key != nil) && !sensitive.Structural(step.Name)
+	if hidden || key.kind == KeyStep && !step.header {
 		key.kind, key.name = IndexStep, ""
 	}
 	child := s.children[key]
 	if child == nil {
-		child = s.fold(key)
+		next := key
+		next.private = s.private || key.kind == FieldStep && classOfField(reflect.StructField{Name: key.name, Tag: step.Tag}, true) != sensitive.Harmless
+		child = s.fold(next)
 		s.remember(key, child)
 	}
 	return child
@@ -68,7 +75,7 @@ func (s *shape) fold(key shapeStep) *shape {
 	}
 	child := s.child(key)
 	if first := child.repeats(); first != nil {
-		return first.child(shapeStep{kind: GapStep})
+		return first.child(shapeStep{kind: GapStep, private: key.private})
 	}
 	return child
 }

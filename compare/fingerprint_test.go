@@ -57,6 +57,10 @@ func TestPatternsKeepNamesAndDropIDs(t *testing.T) {
 		"users[*]":       compare.Values(tree(t, `{"users":{"first":1,"second":1}}`), tree(t, `{"users":{"first":2,"second":2}}`)),
 		"by_tenant[*]":   compare.Values(tree(t, `{"by_tenant":{"acme":1,"globex":1}}`), tree(t, `{"by_tenant":{"acme":2,"globex":2}}`)),
 		"[*].n":          compare.Values(tree(t, `{"a":{"n":1},"b":{"n":1},"c":{"n":1},"d":{"n":1}}`), tree(t, `{"a":{"n":2},"b":{"n":2},"c":{"n":1},"d":{"n":1}}`)),
+		"stock[*]":       compare.Values(tree(t, `{"stock":{"acme":1,"t1":1,"t2":1,"t3":1}}`), tree(t, `{"stock":{"acme":2,"t1":2,"t2":1,"t3":1}}`)),
+		"fruit[*]":       compare.Values(tree(t, `{"fruit":{"apple":1,"pear":1,"fig":1,"plum":1,"kiwi":1,"lime":1,"date":1,"yuzu":1,"peach":1,"grape":1,"melon":1,"lemon":1}}`), tree(t, `{"fruit":{}}`)),
+		"tax":            compare.Values(tree(t, `{"net":1,"tax":1,"gross":1,"fee":1}`), tree(t, `{"net":1,"tax":2,"gross":1,"fee":1}`)),
+		"emails.work[*]": compare.Values(tree(t, `{"emails":{"work":{"taro":1,"jiro":1}}}`), tree(t, `{"emails":{"work":{"taro":2,"jiro":2}}}`)),
 		`["X-B3-Id"][*]`: compare.Values(http.Header{"X-B3-Id": {"1"}}, http.Header{"X-B3-Id": {"2"}}),
 	} {
 		if len(d.Findings) != 1 || d.Findings[0].Pattern != want {
@@ -92,4 +96,13 @@ func FuzzPattern(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestRulesDoNotChangeAFingerprint(t *testing.T) {
+	with := func(n int) map[string]map[string]any { return map[string]map[string]any{"users": {"taro": n}} }
+	plain := compare.Values(with(1), with(2))
+	tested := compare.Values(with(1), with(2), compare.Ignore(compare.When(func(compare.Difference) bool { return false })))
+	if plain.Findings[0] != tested.Findings[0] {
+		t.Errorf("%v became %v", plain.Findings, tested.Findings)
+	}
 }

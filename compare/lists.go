@@ -15,7 +15,7 @@ type pairing struct {
 	a, b         reflect.Value
 	from         int // where the stretch begins
 	settled      []bool
-	keyTag       reflect.StructTag
+	keySource    *keySource
 	keysA, keysB []reflect.Value // of a keyed list; invalid for an element that has none
 }
 
@@ -230,7 +230,7 @@ func (w *walker) reportPairs(p *pairing) {
 
 func (w *walker) enterElement(p *pairing, keys []reflect.Value, i int) *node {
 	if keys != nil && keys[i].IsValid() {
-		w.push(frame{key: keys[i], in: p.n, keyTag: p.keyTag})
+		w.push(frame{key: keys[i], in: p.n, source: p.keySource})
 		return p.n.entry(keys[i])
 	}
 	w.push(frame{index: p.from + i, in: p.n})

@@ -4,16 +4,20 @@ import (
 	"cmp"
 	"reflect"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/penguin/penguin/internal/deep"
 	"github.com/penguin/penguin/internal/render"
 )
 
 // An object is taken for a dictionary if it has more members than a record
-// would, or several that are all objects of one form.
+// would, or several that are all objects of one form, or values of one type
+// under names that are not a programmer's.
 const (
 	maxMembers = 200
 	minAlike   = 4
+	minWords   = 12 // a record of so many has a name of two words
 )
 
 // entry is a key with its value on either side.
@@ -177,18 +181,38 @@ func (w *walker) keyRole(n *node, a, b reflect.Value) keyRole {
 		return headerKey
 	case n.t.Key().Kind() != reflect.String || n.t.Elem() != anyType || announcesDictionary(name):
 		return idKey
-	case n.t == objectType && (allAlike(as[map[string]any](a)) || allAlike(as[map[string]any](b))):
-		return idKey
 	case max(a.Len(), b.Len()) > maxMembers:
+		return idKey
+	case n.t == objectType && (isDictionary(as[map[string]any](a)) || isDictionary(as[map[string]any](b))):
 		return idKey
 	}
 	return memberKey
 }
 
-func allAlike(object map[string]any) bool {
+func isDictionary(object map[string]any) bool {
 	if len(object) < minAlike {
 		return false
 	}
+	var only reflect.Type
+	for _, value := range object {
+		if only == nil {
+			only = reflect.TypeOf(value)
+		} else if value != nil && reflect.TypeOf(value) != only {
+			return false
+		}
+	}
+	ids, compound := 0, false
+	for name := range object {
+		if !isMember(name) {
+			ids++
+		} else if strings.ContainsFunc(name[1:], func(r rune) bool { return r == '_' || unicode.IsUpper(r) }) {
+			compound = true
+		}
+	}
+	return 2*ids > len(object) || len(object) >= minWords && !compound || allAlike(object)
+}
+
+func allAlike(object map[string]any) bool {
 	var first map[string]any
 	for _, value := range object {
 		member, _ := value.(map[string]any)

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"unicode"
+
+	"github.com/penguin/penguin/internal/sensitive"
 )
 
 // What is taken for a name enters fingerprints, so these tests cannot change
@@ -60,7 +62,9 @@ func holdsHeaders(name string) bool {
 // The same few names are asked about again and again, and regexp is slow.
 var (
 	isMember            = remembered(fieldLike)
-	announcesDictionary = remembered(dictionaryPattern.MatchString)
+	announcesDictionary = remembered(func(name string) bool {
+		return dictionaryPattern.MatchString(name) || sensitive.Name(name) == sensitive.Roles
+	})
 )
 
 // remembered caches a test's answers by the hash of the name, so that it keeps

@@ -26,13 +26,25 @@ const (
 // Step is one step of a Path.
 type Step struct {
 	Kind  StepKind
-	Name  string // of a field, part or header
+	Name  string // of a field, part or header, or of the field that holds a keyed list's key
 	Tag   reflect.StructTag
 	Index int
 	Key   any // also set, to the name, for a JSON member
 
 	header bool         // the key is a name, in any case
+	member bool         // the name is a map's key, and may be data
 	owner  reflect.Type // the named type that the step leads into, by which recursion is recognised
+}
+
+// spokenName returns the name or key that says what lies beneath s, if any.
+func (s *Step) spokenName() string {
+	switch key := reflect.ValueOf(s.Key); {
+	case s.Kind != KeyStep:
+		return s.Name
+	case s.Tag == "" && key.Kind() == reflect.String:
+		return key.String()
+	}
+	return ""
 }
 
 // Path leads to a place in a value. The result itself is the empty path.

@@ -129,7 +129,7 @@ func (w *walker) firstSelecting(rules []*clause, s *subject) *clause {
 	for _, c := range rules {
 		selected := c.Selector.kinds == nil || slices.Contains(c.Selector.kinds, s.Kind)
 		for _, test := range c.Selector.filters {
-			selected = selected && w.guard(c.text, func() { selected = test(w.fill(s)) }) && selected
+			selected = selected && w.guard(c.text, func() { selected = test(thawed(w.fill(s))) }) && selected
 		}
 		if selected {
 			w.hit(c)
@@ -143,7 +143,7 @@ func (w *walker) causeOf(n *node, s *subject, b *bug) Cause {
 	if w.classify != nil {
 		var cause Cause
 		var ok bool
-		if w.guard("a classifier", func() { cause, ok = w.classify(w.fill(s)) }); ok {
+		if w.guard("a classifier", func() { cause, ok = w.classify(thawed(w.fill(s))) }); ok {
 			return cause
 		}
 	}

@@ -243,7 +243,7 @@ func TestInputsAndCallsAreReadThoughTheyHoldLocks(t *testing.T) {
 
 func TestAKeyFromASensitiveFieldIsTaggedForTheMasker(t *testing.T) {
 	type user struct{ Email, Code string }
-	for field, want := range map[string]string{"Email": "mask", "Code": ""} {
+	for field, want := range map[string]string{"Email": "mask", "Code": "key"} {
 		d := Values([]user{{"a", "b"}}, nil, KeyedBy(field))
 		if got := d.Differences[0].Path[0].Tag.Get("penguin"); got != want {
 			t.Errorf("%s: tagged %q", field, got)
@@ -277,5 +277,19 @@ func TestAComparisonGathersItsParts(t *testing.T) {
 	}
 	if !c.Ignores(Part("input").Field("ID")) || c.Ignores(Part("input")) {
 		t.Error("Ignores disagrees with the rules")
+	}
+}
+
+func TestTestsSeeTheErrorThatAFrozenOneStandsFor(t *testing.T) {
+	frozen := &deep.FrozenError{Message: "was EOF", Err: io.EOF}
+	c := Begin(Phantom("renamed", When(func(d Difference) bool { return d.Control == any(io.EOF) })))
+	var classified any
+	c.Classify(func(d Difference) (Cause, bool) {
+		classified = d.Control
+		return Cause{}, false
+	})
+	c.AddErrors(frozen, io.ErrClosedPipe)
+	if d := c.Diff(); !d.Phantom() || classified != any(io.EOF) || d.Differences[0].Control != any(frozen) {
+		t.Errorf("%v; the classifier saw a %T", d, classified)
 	}
 }

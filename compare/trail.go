@@ -28,7 +28,7 @@ type frame struct {
 	in    *node // the collection
 	role  keyRole
 
-	keyTag reflect.StructTag // in a keyed list
+	source *keySource // in a keyed list
 
 	depth int
 	shape *shape
@@ -86,10 +86,12 @@ func (f *frame) toStep() Step {
 	if !f.key.IsValid() {
 		return Step{Kind: IndexStep, Index: f.index, owner: f.in.owner}
 	}
-	s := Step{Kind: KeyStep, Tag: f.keyTag, owner: f.in.owner}
-	if key := concrete(f.key); key.Kind() == reflect.String {
+	s := Step{Kind: KeyStep, owner: f.in.owner}
+	if f.source != nil {
+		s.Name, s.Tag = f.source.field, f.source.tag
+	} else if key := concrete(f.key); key.Kind() == reflect.String {
 		if name := key.String(); f.role == memberKey && isMember(name) {
-			s.Kind, s.Name = FieldStep, name
+			s.Kind, s.Name, s.member = FieldStep, name, true
 		} else if f.role == headerKey && headerLike(name) {
 			s.Name, s.header = name, true
 		}
@@ -138,11 +140,12 @@ func (t *trail) name() string {
 	}
 	switch f := &t.frames[len(t.frames)-1]; {
 	case f.step != nil:
-		return f.step.Name
+		return f.step.spokenName()
+	case f.source != nil:
+	case concrete(f.key).Kind() == reflect.String:
+		return concrete(f.key).String()
 	case f.place != nil:
-		return f.place.step.Name
-	case f.key.Kind() == reflect.String:
-		return f.key.String()
+		return f.place.step.spokenName()
 	}
 	return ""
 }

@@ -5,12 +5,9 @@ import (
 	"hash/crc32"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/penguin/penguin/internal/align"
-	"github.com/penguin/penguin/internal/deep"
 	"github.com/penguin/penguin/internal/render"
-	"github.com/penguin/penguin/internal/sensitive"
 )
 
 // maxEffort bounds the trials that one comparison spends on elements that
@@ -31,135 +28,6 @@ func (w *walker) unordered(n *node, a, b reflect.Value) {
 	}
 	w.pairSimilar(p, false)
 	w.reportPairs(p)
-}
-
-func (w *walker) keyed(rule *clause, n *node, a, b reflect.Value) {
-	if !w.affords(a.Len() + b.Len()) {
-		return
-	}
-	p := newPairing(n, a, b, 0, a.Len(), b.Len())
-	p.keyTag = rule.keyTag(pointee(n.t.Elem()))
-	var x, y []digest
-	if !w.guard(rule.text, func() {
-		p.keysA, x = w.keysOf(rule, n, a)
-		p.keysB, y = w.keysOf(rule, n, b)
-	}) {
-		return
-	}
-	if w.pairEqual(p, x, y); p.FirstCrossing() >= 0 {
-		w.hit(rule)
-	}
-	w.reportPairs(p)
-}
-
-// The key of a keyed list stands in paths, away from its field's name.
-const (
-	personalKey reflect.StructTag = `penguin:"mask"`
-	secretKey   reflect.StructTag = personalKey + ` json:"secret"`
-)
-
-// keyTag says what care the keys of elem need. A function may have made them from any field.
-func (c *clause) keyTag(elem reflect.Type) reflect.StructTag {
-	class, masked := sensitive.Name(c.keyField), false
-	if c.keyFunc != nil {
-		elem = pointee(c.subject)
-	}
-	if elem.Kind() == reflect.Struct {
-		for _, f := range reflect.VisibleFields(elem) {
-			if c.keyFunc != nil || f.Name == c.keyField {
-				class, masked = max(class, sensitive.Field(f.Name, f.Tag)), masked || strings.Contains(strings.ToLower(f.Tag.Get("penguin")), "mask")
-			}
-		}
-	}
-	switch {
-	case class == sensitive.Secret:
-		return secretKey
-	case class != sensitive.Harmless || masked:
-		return personalKey
-	}
-	return ""
-}
-
-func (w *walker) keysOf(rule *clause, n *node, list reflect.Value) ([]reflect.Value, []digest) {
-	keys, digests := make([]reflect.Value, list.Len()), make([]digest, list.Len())
-	for i := range keys {
-		if keys[i] = rule.keyOf(list.Index(i)); keys[i].IsValid() {
-			digests[i].hash = w.plainHash(keys[i])
-		} else {
-			digests[i] = w.digest(n.elem(), list.Index(i))
-		}
-	}
-	return keys, digests
-}
-
-// keyRule returns the rule that finds keys in these lists, if any.
-func (n *node) keyRule(a, b reflect.Value) *clause {
-	for _, c := range n.rules[keys] {
-		for _, list := range [...]reflect.Value{a, b} {
-			for i := range list.Len() {
-				if c.keyHolder(list.Index(i)).IsValid() {
-					return c
-				}
-			}
-		}
-	}
-	return nil
-}
-
-// canKey reports whether elements of type t may have the rule's key.
-func (c *clause) canKey(t reflect.Type) bool {
-	if c.keyFunc != nil {
-		return t.Kind() == reflect.Interface || isOrPointsTo(t, c.subject)
-	}
-	if t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	if t.Kind() == reflect.Struct {
-		_, ok := t.FieldByName(c.keyField)
-		return ok
-	}
-	return t.Kind() == reflect.Interface || t.Kind() == reflect.Map && t.Key().Kind() == reflect.String
-}
-
-func (c *clause) keyOf(element reflect.Value) reflect.Value {
-	v := c.keyHolder(element)
-	if v.IsValid() && c.keyFunc != nil {
-		return c.keyFunc(v)
-	}
-	return v
-}
-
-// keyHolder returns an element's key field, or the argument for the key
-// function. It is invalid if the element has none.
-func (c *clause) keyHolder(v reflect.Value) (none reflect.Value) {
-	if v = concrete(v); isNil(v) {
-		return none
-	}
-	if c.keyFunc != nil && isA(v.Type(), c.subject) {
-		return v
-	}
-	switch v = reflect.Indirect(v); {
-	case c.keyFunc != nil:
-		if v.Type() == c.subject {
-			return v
-		}
-	case v.Type() == objectType:
-		return reflect.ValueOf(as[map[string]any](v)[c.keyField])
-	case v.Kind() == reflect.Map && v.Type().Key().Kind() == reflect.String:
-		return concrete(v.MapIndex(reflect.ValueOf(c.keyField).Convert(v.Type().Key())))
-	case v.Kind() == reflect.Struct:
-		f, ok := v.Type().FieldByName(c.keyField)
-		for _, i := range f.Index {
-			if v = reflect.Indirect(v); !v.IsValid() {
-				return none
-			}
-			v = deep.Field(v, i)
-		}
-		if ok {
-			return reflect.Indirect(concrete(v))
-		}
-	}
-	return none
 }
 
 // pairEqual pairs elements that hash alike, equal ones first. It reports

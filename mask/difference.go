@@ -67,13 +67,15 @@ func (v *view) pair(control, candidate any) (a, b, hint string) {
 	textB, isTextB := render.PlainText(candidate)
 	switch {
 	case !isTextA || !isTextB || textA == textB || v.class == sensitive.Secret:
-	case v.reveal != byDefault && !v.masked && len(v.m.funcs) == 0 && !strings.HasPrefix(a, "json"):
+	case v.reveal != byDefault && !v.masked && len(v.m.funcs) == 0 && !isOpened(a) && !isOpened(b) && !v.hidesInside(textA) && !v.hidesInside(textB):
 		a, b = render.Pair("", control, candidate)
 	case v.masked || a == b:
 		hint = hintAt(textA, textB, v.sealed)
 	}
 	return a, b, hint
 }
+
+func isOpened(shown string) bool { return strings.HasPrefix(shown, "json") }
 
 // maxHinted is the longest text that is searched for what sort of change it had.
 const maxHinted = 256 << 10

@@ -28,21 +28,16 @@ func (v *view) follow(p compare.Path) string {
 		if s.Kind == compare.FieldStep {
 			return v.name(s.Name, s.Key != nil || !looksLikeField(p, i))
 		}
-		at := v.place
-		if isListKey(&s) { // the key is the value of a field, and is masked as that field is
-			v.place = v.m.enter(at, &compare.Step{Name: s.Name, Tag: s.Tag}, v.fieldOfElement(s))
-			if v.class == sensitive.Role {
-				v.class = sensitive.Roles // whose keys are hidden
-			}
-		} else if s.Name != "" {
+		if isListKey(&s) {
+			return v.listKey(s)
+		}
+		if s.Name != "" {
 			if name := v.name(s.Name, true); name != s.Name {
 				return name
 			}
 			return strconv.Quote(s.Name)
 		}
-		key := render.Key(s.Key, v)
-		v.place = at
-		return key
+		return render.Key(s.Key, v)
 	})
 	for ; done < len(p); done++ {
 		v.descend(&p[done])
@@ -50,9 +45,21 @@ func (v *view) follow(p compare.Path) string {
 	return render.Line(text, 2*maxMessage)
 }
 
-// fieldOfElement is the path by which rules know the key field of a keyed list.
-func (v *view) fieldOfElement(s compare.Step) compare.Path {
-	return append(slices.Clip(v.path), s).Field(s.Name)
+// listKey shows the key of an element of a keyed list. It is the value of a
+// field, and is masked as that field is.
+func (v *view) listKey(s compare.Step) string {
+	at, path := v.place, v.path
+	defer func() { v.place, v.path = at, path }()
+	element := append(slices.Clip(path), s)
+	v.path = element.Field(s.Name)
+	v.place = v.m.enter(at, &compare.Step{Name: s.Name, Tag: s.Tag}, v.path)
+	switch {
+	case s.Name == "" && (len(v.m.funcs) > 0 || v.hidesBeneath(element)): // computed, from any field
+		v.class, v.reveal = max(v.class, sensitive.Personal), byDefault
+	case v.class == sensitive.Role:
+		v.class = sensitive.Roles // whose keys are hidden
+	}
+	return render.Key(s.Key, v)
 }
 
 // looksLikeField tells a struct field from a JSON member that was not marked

@@ -1,6 +1,8 @@
 package mask
 
 import (
+	"slices"
+
 	"github.com/penguin/penguin/compare"
 	"github.com/penguin/penguin/internal/render"
 	"github.com/penguin/penguin/internal/sensitive"
@@ -68,10 +70,18 @@ func (v *view) decide(l render.Leaf) (whole sensitive.Class, parts []sensitive.S
 	if whole = v.hidesWhole(l); whole != sensitive.Harmless {
 		return whole, nil
 	}
-	if v.userHides(l.Text) {
+	if v.userHides(l.Text) || l.Kind == render.Text && !l.IsKey && v.hidesInside(l.Text) {
 		return sensitive.Personal, nil
 	}
 	return v.hidesContent(l)
+}
+
+// hidesInside reports whether Hide may name a part of text, which is JSON that
+// could not be opened: it is cut off, or lies too deep.
+func (v *view) hidesInside(text string) bool { return render.OpensJSON(text) && v.hidesBeneath(v.path) }
+
+func (v *view) hidesBeneath(path compare.Path) bool {
+	return slices.ContainsFunc(v.m.hide, func(p compare.Pattern) bool { return p.Reaches(path) })
 }
 
 func (v *view) userHides(text string) bool {

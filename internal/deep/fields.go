@@ -72,6 +72,9 @@ func EmptyIsNil(t reflect.Type, f reflect.StructField) bool {
 // field is unexported, and Set too if v is addressable.
 func Field(v reflect.Value, i int) reflect.Value {
 	f := v.Field(i)
+	if ErrUnsupported != nil {
+		return f
+	}
 	headerOf(&f).flags &^= flagReadOnly
 	if f.Kind() == reflect.UnsafePointer {
 		if t := trueType(v.Type(), f.Type()); t != f.Type() {

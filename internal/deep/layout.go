@@ -13,11 +13,13 @@ var ErrUnsupported = checkLayouts()
 
 // checkLayouts reads what the runtime has made, and follows no pointer before
 // the words that lead to it have proved right.
-func checkLayouts() error {
+func checkLayouts() (err error) {
+	err = fmt.Errorf("this version of penguin cannot read the values of %s: upgrade it", runtime.Version())
+	defer func() { _ = recover() }() // this runs as the user's program starts
 	if unsafe.Sizeof(reflect.Value{}) == unsafe.Sizeof(valueHeader{}) && valuesAsAssumed() && interfacesAsAssumed() && mapsAsAssumed() {
 		return nil
 	}
-	return fmt.Errorf("this version of penguin cannot read the values of %s: upgrade it", runtime.Version())
+	return err
 }
 
 func valuesAsAssumed() bool {

@@ -19,7 +19,7 @@ func TestTheCommandIsMaskedAndOtherwiseExact(t *testing.T) {
 	if got, masked := r.Curl(nil, true, "POST /orders/{id}"); got != want || masked {
 		t.Errorf("got %s (masked: %v)", got, masked)
 	}
-	m, _ := mask.New(mask.Hide("(input).Body"))
+	m, _ := mask.New(mask.Hide("(input).Body.sku"))
 	if got, masked := r.Curl(m, true, ""); strings.Contains(got, "A-1") || !masked {
 		t.Errorf("got %s", got)
 	}

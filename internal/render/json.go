@@ -13,8 +13,8 @@ import (
 // the filter sees their names. It reads only as far as it writes. If that part
 // is not JSON it writes nothing and returns false.
 func (p *printer) json(text string) bool {
-	text = strings.TrimSpace(text)
-	if len(text) < 2 || text[0] != '{' && text[0] != '[' || p.depth == 0 {
+	text = strings.TrimSpace(strings.TrimPrefix(text, "\uFEFF"))
+	if !OpensJSON(text) || p.depth == 0 {
 		return false
 	}
 	start := len(p.out)
@@ -28,6 +28,12 @@ func (p *printer) json(text string) bool {
 	p.cut = p.cut || errors.Is(err, io.ErrUnexpectedEOF) && len(text) > maxBytesRead
 	p.out = p.out[:start]
 	return false
+}
+
+// OpensJSON reports whether text starts as a JSON object or array does.
+func OpensJSON(text string) bool {
+	text = strings.TrimLeft(text, " \t\r\n\uFEFF")
+	return len(text) >= 2 && (text[0] == '{' || text[0] == '[')
 }
 
 var errFull = errors.New("no room for more")
@@ -90,6 +96,7 @@ func (p *printer) jsonComposite(d *jsontext.Decoder, isObject bool) error {
 				return err
 			}
 			step = Step{Kind: MemberStep, Name: name.String()}
+			step.Key = step.Name
 			p.key(reflect.ValueOf(step.Name))
 			p.write(": ")
 		}

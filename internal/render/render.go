@@ -24,7 +24,7 @@ type Step struct {
 	Name  string // of the field or member, or the key if that is a string
 	Tag   reflect.StructTag
 	Index int
-	Key   any
+	Key   any // of a member too, which is how patterns match it
 }
 
 // LeafKind says what a Leaf's text stands for.

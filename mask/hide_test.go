@@ -1,0 +1,77 @@
+package mask_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/penguin/penguin/compare"
+	"github.com/penguin/penguin/mask"
+)
+
+func TestRulesReachIntoJSONInText(t *testing.T) {
+	body := object{"Body": `{"sku":"A-1","lines":[{"note":"a b"}]}`}
+	bySKU := mask.HideFunc(func(at compare.Path, _ string) bool { return at.String() == `["Body"]["sku"]` })
+	for _, hide := range []mask.Rule{mask.Hide("Body.sku"), mask.Hide("**.sku"), bySKU} {
+		expect(t, masker(t, hide, mask.Reveal("Body.lines[*].note")).Value(nil, body), `{"Body": json{"sku": <m>, "lines": [{"note": "a b"}]}}`)
+	}
+	m := masker(t, mask.Reveal("Body"), mask.Hide("Body.sku"))
+	padded := `{"pad":[` + strings.Repeat("1,", 1000) + `1],"sku":"zq"}`
+	for _, sides := range [][2]string{
+		{`{"sku":"zq","cut`, "ok"}, {"ok", "\uFEFF" + `{"sku":"zq"}`}, {padded[:len(padded)-3], padded},
+	} {
+		pair := m.Difference(compare.Difference{Path: root.Field("Body"), Control: sides[0], Candidate: sides[1]})
+		if strings.Contains(fmt.Sprint(pair), "zq") {
+			t.Error(pair)
+		}
+	}
+}
+
+func TestTheKeyOfAKeyedListIsMaskedAsItsSourceIs(t *testing.T) {
+	type Inner struct{ Ref string }
+	type plain struct {
+		Ref string
+		Qty int
+	}
+	type tagged struct {
+		Ref string `penguin:"mask"`
+		Qty int
+	}
+	type embedding struct {
+		Inner `penguin:"mask"`
+		Qty   int
+	}
+	type nested struct {
+		To  struct{ Name string }
+		Qty int
+	}
+	byField, byFunc := compare.KeyedBy("Ref"), compare.KeyedByFunc(func(p plain) string { return p.Ref })
+	hideRef := mask.HideFunc(func(at compare.Path, _ string) bool { return len(at) > 0 && at[len(at)-1].Name == "Ref" })
+	for why, c := range map[string]struct {
+		element func(qty int) any
+		key     compare.Rule
+		hide    mask.Rule
+		shown   bool
+	}{
+		"harmless":           {func(n int) any { return plain{"zq", n} }, byField, mask.Hide("[*].Qty"), true},
+		"harmless, computed": {func(n int) any { return plain{"zq", n} }, byFunc, mask.Rule{}, true},
+		"hidden":             {func(n int) any { return plain{"zq", n} }, byField, mask.Hide("[*].Ref"), false},
+		"hidden by function": {func(n int) any { return plain{"zq", n} }, byField, hideRef, false},
+		"hidden, computed":   {func(n int) any { return plain{"zq", n} }, byFunc, mask.Hide("[*].Ref"), false},
+		"tagged":             {func(n int) any { return &tagged{"zq", n} }, byField, mask.Rule{}, false},
+		"embedded":           {func(n int) any { return embedding{Inner{"zq"}, n} }, byField, mask.Rule{}, false},
+		"computed from a part": {
+			func(n int) any { return nested{struct{ Name string }{"zq"}, n} },
+			compare.KeyedByFunc(func(e nested) string { return e.To.Name }), mask.Rule{}, false,
+		},
+		"computed from an object": {
+			func(n int) any { return object{"name": "zq", "qty": n} },
+			compare.KeyedByFunc(func(e object) any { return e["name"] }), mask.Rule{}, false,
+		},
+	} {
+		diff := compare.Values([]any{c.element(1)}, []any{c.element(2)}, c.key)
+		if path := masker(t, c.hide).Difference(diff.Differences[0]).Path; strings.Contains(path, "zq") != c.shown {
+			t.Errorf("%s: %s", why, path)
+		}
+	}
+}
