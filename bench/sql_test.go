@@ -97,9 +97,25 @@ type sqlWork struct {
 	size int
 }
 
-// BenchmarkSQLNotSampled times both handles within one loop, in random
-// order, since the difference is far below the drift between two runs.
-func BenchmarkSQLNotSampled(b *testing.B) {
+func BenchmarkSQLNotSampled(b *testing.B) { sqlNotSampled(b) }
+
+// BenchmarkSQLBesideSampled is the same while a sampled call runs elsewhere,
+// when each write is checked for a lost context.
+func BenchmarkSQLBesideSampled(b *testing.B) {
+	e, err := experiment.New("beside", experiment.WithSandbox(ledger.Ordered()), experiment.WithOpenTimeout(time.Minute))
+	sqlCheck(b, err)
+	began := make(chan struct{})
+	wait := func(context.Context) (int, error) { close(began); <-b.Context().Done(); return 0, nil }
+	go func() {
+		_, _ = experiment.Run(context.Background(), wait, func(context.Context) (int, error) { return 0, nil }, experiment.Using(e))
+	}()
+	<-began
+	sqlNotSampled(b)
+}
+
+// sqlNotSampled times both handles within one loop, in random order, since the
+// difference is far below the drift between two runs.
+func sqlNotSampled(b *testing.B) {
 	onSQLDatabases(b, func(b *testing.B, db *ledgersql.DB, bare *sql.DB) {
 		for _, w := range []sqlWork{{"read", sqlRange, 1}, {"read", sqlRange, 1000}, {"transaction", sqlRowByRow, 5}} {
 			name, handles := fmt.Sprintf("%s-%d", w.name, w.size), [2]*sql.DB{db.Control, bare}

@@ -9,6 +9,7 @@ import (
 	"github.com/penguin/penguin/compare"
 	"github.com/penguin/penguin/internal/deep"
 	"github.com/penguin/penguin/internal/failure"
+	"github.com/penguin/penguin/internal/role"
 	"github.com/penguin/penguin/publisher"
 )
 
@@ -116,7 +117,7 @@ func (a *attempt[In, Out]) run() {
 			a.took.Store(int64(now-began) + 1)
 		}
 	}()
-	a.out, a.err = a.invoke(a.sandboxed, a.in)
+	a.perform(&a.execution)
 	tryMessage(a.err)
 	returned = true
 }
@@ -128,6 +129,16 @@ func tryMessage(v any) {
 	if err, ok := v.(error); ok {
 		_, _ = freeze(err)
 	}
+}
+
+// perform calls a side as a candidate. Under a sandbox its goroutine is marked
+// too, for the writes that it makes with some other context.
+func (a *attempt[In, Out]) perform(x *execution[In, Out]) {
+	if len(a.call.sessions) == 0 {
+		x.out, x.err = x.invoke(x.sandboxed, x.in)
+		return
+	}
+	role.Mark(a.ctx, func() { x.out, x.err = x.invoke(x.sandboxed, x.in) })
 }
 
 // prepare makes a context and an input for one run as a candidate.

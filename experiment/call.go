@@ -11,6 +11,7 @@ import (
 
 	"github.com/penguin/penguin/compare"
 	"github.com/penguin/penguin/internal/deep"
+	"github.com/penguin/penguin/internal/role"
 	"github.com/penguin/penguin/publisher"
 	"github.com/penguin/penguin/sampler"
 )
@@ -185,7 +186,11 @@ func (c *call[In, Out]) runControl(ctx context.Context, in In) (now time.Duratio
 			c.runCandidates(ownError("the control panicked or called runtime.Goexit"), now)
 		}
 	}()
-	out, err = c.control.invoke(ctx, in)
+	if len(c.sessions) > 0 {
+		out, err = c.invokeMarked(ctx, in)
+	} else {
+		out, err = c.control.invoke(ctx, in)
+	}
 	returned = true
 	return 0, out, err
 }
@@ -293,4 +298,14 @@ func (c *callState) endTask() {
 	if c.tasks.Add(-1) == 0 && w != nil {
 		w.wake()
 	}
+}
+
+// invokeMarked lets the ledger notice a write that the control makes with some other context.
+func (c *call[In, Out]) invokeMarked(ctx context.Context, in In) (out Out, err error) {
+	recording := role.From(ctx)
+	if recording == nil {
+		return c.control.invoke(ctx, in)
+	}
+	role.Mark(recording, func() { out, err = c.control.invoke(ctx, in) })
+	return out, err
 }

@@ -85,7 +85,7 @@ func (a *attempt[In, Out]) findNoise(r *publisher.Result) (owned bool) {
 	again := &execution[In, Out]{side: side[In, Out]{function: c.control.function, closure: c.control.closure}}
 	if again.sandboxed, again.in, again.objection = a.prepare(); again.objection == nil {
 		again.objection = contain(func() error {
-			again.out, again.err = again.invoke(again.sandboxed, again.in)
+			a.perform(again)
 			return again.sandboxed.Err()
 		})
 	}

@@ -9,8 +9,10 @@
 // [Now], [Rand] and [Generate] give both sides the same time, random numbers
 // and ids. Package ledgerhttp does for an http.Client what Read and Write do.
 //
-// Everything here finds its side in the context. A call made with a context
-// that does not derive from the candidate's is taken for production, and happens.
+// Everything here finds its side in the context. Under a sandbox, a write with
+// some other context is still noticed on the side's own goroutine: the run is
+// inconclusive, and a candidate's is withheld. From any other goroutine it is
+// taken for production, and happens.
 //
 // # Arguments
 //

@@ -8,7 +8,8 @@ import (
 )
 
 // ErrWithheld is what a candidate gets for a write that has no answer, from a
-// boundary that has no zero value to give, such as an HTTP request.
+// boundary that has no zero value to give, such as an HTTP request, and for a
+// write that has lost its context.
 var ErrWithheld = journal.ErrWithheld
 
 // Read makes a call that changes nothing. op names it and should hold no data;
@@ -31,9 +32,13 @@ func Read[T any](ctx context.Context, op string, args any, do func(context.Conte
 //
 // In a candidate do is never run, with or without a sandbox. The candidate gets
 // a copy of the control's answer to the same call. If there is none it gets the
-// zero T and a nil error, and the run cannot be a match.
+// zero T and a nil error, and the run cannot be a match. Under a sandbox, a
+// candidate that passes some other context on its own goroutine gets [ErrWithheld].
 func Write[T any](ctx context.Context, op string, args any, do func(context.Context) (T, error)) (T, error) {
 	j := journal.From(ctx)
+	if journal.WithholdLost(journal.Lost(j), op) {
+		return *new(T), ErrWithheld // not nil: it may be flushing a buffer that others filled
+	}
 	if j == nil {
 		return do(ctx)
 	}

@@ -68,6 +68,28 @@ func TestACandidateNeverWrites(t *testing.T) {
 	})
 }
 
+func TestAWriteWithAnotherContextIsNeverAMatchNorMadeByACandidate(t *testing.T) {
+	w := new(world)
+	lost := func(context.Context) any { return w.write(context.Background(), "send", 1) }
+	ledgertest.Want(t, ordered(t, w.script(""), lost), publisher.Inconclusive, "the candidate made", "pass the context to send")
+	w.want(t)
+	ledgertest.Want(t, ordered(t, lost, w.script("")), publisher.Inconclusive, "the control made", "pass the context to send")
+	w.want(t, "send 1")
+
+	w = new(world)
+	ordered(t, w.script(""), func(context.Context) any {
+		if _, err := ledger.Write(context.Background(), "flush", 1, w.act("flush", 1)); !errors.Is(err, ledger.ErrWithheld) {
+			t.Errorf("a write that was not made gave %v", err)
+		}
+		return nil
+	})
+	after := publisher.Func(func(context.Context, publisher.Result) error { lost(t.Context()); return nil })
+	e, finish := ledgertest.New(t, experiment.WithSandbox(ledger.Ordered()), experiment.WithPublisher(after))
+	_, _ = experiment.Run(t.Context(), ledgertest.Side(w.script("")), ledgertest.Side(w.script("")), experiment.Using(e))
+	finish()
+	w.want(t, "send 1") // a publisher is no candidate
+}
+
 func TestIdenticalCallsAreAnsweredInOrderWithTheirErrors(t *testing.T) {
 	var got []string
 	side := func(ctx context.Context) any {

@@ -110,15 +110,3 @@ func TestAttachmentsWorkInEitherOrder(t *testing.T) {
 		t.Error("an attachment was lost")
 	}
 }
-
-func TestANumberSpelledOnTheStackReadsBack(t *testing.T) {
-	for want := range uint(70) {
-		spell(99, func() {
-			spell(want, func() {
-				if got, ok := func() (uint, bool) { return spelled() }(); got != want || !ok {
-					t.Errorf("got %d, %v, want %d", got, ok, want)
-				}
-			})
-		})
-	}
-}

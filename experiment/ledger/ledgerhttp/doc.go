@@ -6,7 +6,7 @@
 // ledger.ErrWithheld.
 //
 // A request tells its side by its context. One that has lost it, as with
-// http.Get or http.NewRequest, looks like production to [Transport] and is
-// sent. Give the candidate a client of its own, built on [CandidateTransport],
-// to rule that out.
+// http.Post or http.NewRequest, is still noticed on the side's own goroutine.
+// From any other it looks like production to [Transport] and is sent. Give the
+// candidate a client of its own, built on [CandidateTransport], to rule that out.
 package ledgerhttp

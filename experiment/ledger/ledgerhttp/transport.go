@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/penguin/penguin/internal/journal"
+	"github.com/penguin/penguin/internal/role"
 )
 
 // Transport returns a RoundTripper that both sides can share. Outside an
@@ -76,13 +77,21 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	switch {
 	case j != nil && j.IsCandidate():
 		return t.answer(j, req)
-	case t.neverWrites && modeOf(req) == journal.Write:
+	case t.refuses(j, req):
 		closeBody(req)
 		return nil, fmt.Errorf("the request does not have a candidate's context: %w", journal.ErrWithheld)
 	case j != nil:
 		return t.record(j, req)
 	}
 	return t.base.RoundTrip(req)
+}
+
+// refuses reports whether req is a candidate's write, though its context does not say so.
+func (t *transport) refuses(j *journal.Journal, req *http.Request) bool {
+	if !t.neverWrites && !role.AnyRunning() || modeOf(req) != journal.Write {
+		return false
+	}
+	return journal.WithholdLost(journal.Lost(j), "http.NewRequestWithContext") || t.neverWrites
 }
 
 // CloseIdleConnections keeps http.Client's method of that name working.

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/penguin/penguin/experiment"
@@ -191,23 +192,86 @@ func TestAReadThatGoesThroughKeepsItsBody(t *testing.T) {
 func TestARequestThatLostItsContext(t *testing.T) {
 	s := serve(t, echo)
 	lost := func(context.Context) any { return s.call("POST", "1")(context.Background()) }
-	ledgertest.Want(t, run(t, s.call("POST", "1"), lost), publisher.Mismatch, "missing (calls).http-post")
-	s.wantMethods(t, "POST", "POST") // a shared transport cannot tell
+	ledgertest.Want(t, run(t, s.call("POST", "1"), lost), publisher.Inconclusive, "NewRequestWithContext")
+	s.wantMethods(t, "POST")
 
 	s = serve(t, echo)
 	bound := &http.Client{Transport: ledgerhttp.CandidateTransport(s.Client().Transport)}
 	r := run(t, s.call("POST", "1"), func(context.Context) any {
-		resp, err := bound.Post(s.URL, "text/plain", strings.NewReader("1"))
-		if err == nil {
-			resp.Body.Close()
-		}
-		if !errors.Is(err, ledger.ErrWithheld) {
-			t.Errorf("got %v", err)
-		}
+		var elsewhere sync.WaitGroup // where nothing tells that it is a candidate's
+		elsewhere.Go(func() {
+			resp, err := bound.Post(s.URL, "text/plain", strings.NewReader("1"))
+			if err == nil {
+				resp.Body.Close()
+			}
+			if !errors.Is(err, ledger.ErrWithheld) {
+				t.Errorf("got %v", err)
+			}
+		})
+		elsewhere.Wait()
 		return fetch(bound, s.request(context.Background(), "GET", nil))
 	})
 	ledgertest.Want(t, r, publisher.Mismatch, "missing (calls).http-post")
 	s.wantMethods(t, "POST", "GET")
+}
+
+func TestARetryAndARedirectSendTheBodyAgain(t *testing.T) {
+	var dropped atomic.Bool
+	s := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.Method == "POST" && !dropped.Swap(true):
+			panic(http.ErrAbortHandler) // on a reused connection, so the transport retries
+		case r.Method == "POST" && r.URL.Path == "/orders":
+			http.Redirect(w, r, "/moved", http.StatusTemporaryRedirect)
+		default:
+			echo(w, r)
+		}
+	})
+	s.call("GET", "")(t.Context())
+	post := func(ctx context.Context) any {
+		open := func() (io.ReadCloser, error) {
+			return io.NopCloser(struct{ io.Reader }{strings.NewReader("payload")}), nil
+		}
+		req := s.request(ctx, "POST", nil)
+		req.Body, _ = open()
+		req.GetBody, req.ContentLength = open, 7
+		req.Header.Set("Idempotency-Key", "1")
+		got := fetch(s.client, req)
+		if !strings.Contains(got, "payload") {
+			t.Errorf("got %s", got)
+		}
+		return got
+	}
+	ledgertest.Want(t, run(t, post, post), publisher.Match)
+	s.wantMethods(t, "GET", "POST", "POST", "POST")
+}
+
+func TestRequestsAreMaskedInResults(t *testing.T) {
+	s := serve(t, echo)
+	post := func(who, secret, body string) func(context.Context) any {
+		return func(ctx context.Context) any {
+			url := s.URL + "/users/" + who + "@example.com?name=" + who + "&api_key=" + secret
+			req, _ := http.NewRequestWithContext(ctx, "POST", url, strings.NewReader(fmt.Sprintf(body, who, secret)))
+			req.Header.Set("X-Api-Key", secret)
+			req.AddCookie(&http.Cookie{Name: "s", Value: secret})
+			resp, err := s.client.Do(req)
+			if err != nil {
+				return err
+			}
+			return resp.Body.Close()
+		}
+	}
+	for _, body := range []string{`{"name":%q,"password":%q}`, "name=%s&password=%s", "<name>%s</name><key>%s</key>"} {
+		for _, control := range []func(context.Context) any{post("taro", "hunter2", body), func(context.Context) any { return nil }} {
+			r := run(t, control, post("hanako", "swordfish", body))
+			ledgertest.Want(t, r, publisher.Mismatch)
+			for _, private := range []string{"taro", "hanako", "hunter2", "swordfish"} {
+				if text := fmt.Sprint(r.Findings, r.Differences); strings.Contains(text, private) {
+					t.Errorf("%s shows in %s", private, text)
+				}
+			}
+		}
+	}
 }
 
 func TestTheControlStillStreamsBothWays(t *testing.T) {

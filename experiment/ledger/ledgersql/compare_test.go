@@ -247,6 +247,7 @@ func TestCallsThatCannotBeRecordedNeverMatch(t *testing.T) {
 		write := writing(setQty, 1, "A")
 		noContext := func(_ context.Context, db *sql.DB) (int, error) { _, _ = db.Exec("DELETE FROM stock"); return 1, nil }
 		want(t, f.run(t, writesOnly(), returning(1), noContext), publisher.Inconclusive, "context")
+		want(t, f.run(t, writesOnly(), noContext, returning(1)), publisher.Inconclusive, "the control made a write without its context")
 
 		plainBegin := func(ctx context.Context, db *sql.DB) (int, error) {
 			tx := must(db.Begin())

@@ -1,6 +1,7 @@
 package ledgersql
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"errors"
@@ -15,7 +16,7 @@ import (
 // would let it keep the control's connections.
 var ErrControlHandle = errors.New("ledgersql: a candidate used the control's handle; give it DB.Candidate, or use DB.For(ctx) in shared code")
 
-func refuse(candidate *journal.Journal) error {
+func refuse(candidate role.Role) error {
 	candidate.Spoil(ErrControlHandle.Error())
 	return ErrControlHandle
 }
@@ -91,6 +92,7 @@ type controlConn struct {
 	db       *DB
 	borrower *journal.Journal // a candidate that has taken it from the pool
 	tx       controlTx
+	reads    map[string]bool // whether recent texts only read
 }
 
 func (c *controlConn) unwrap() driver.Conn {
@@ -132,12 +134,15 @@ func (c *controlConn) Ping(ctx context.Context) error {
 // unwatched reports whether a statement can go straight to the driver. It is
 // small enough to be inlined, which shows beside an embedded database.
 func (c *controlConn) unwatched(ctx context.Context) bool {
-	return c.borrower == nil && !c.tx.watching && ctx.Value(role.Key{}) == nil
+	return c.borrower == nil && !c.tx.watching && !role.AnyRunning() && ctx.Value(role.Key{}) == nil
 }
 
 // begin starts a statement's entry, which is nil if nothing records it.
 func (c *controlConn) begin(ctx context.Context, query string, args []driver.NamedValue, wantsRows bool) (*journal.Entry, error) {
 	j, err := c.admit(ctx)
+	if err == nil {
+		err = c.checkLost(cmp.Or(j, c.tx.journal), query)
+	}
 	if err != nil || j == nil && c.tx.raw == nil {
 		return nil, err
 	}

@@ -5,7 +5,6 @@ import (
 	"database/sql/driver"
 	"slices"
 
-	"github.com/penguin/penguin/experiment/ledger/ledgersql/internal/sqltext"
 	"github.com/penguin/penguin/internal/journal"
 )
 
@@ -36,6 +35,9 @@ type controlTx struct {
 
 func (c *controlConn) BeginTx(ctx context.Context, opts driver.TxOptions) (driver.Tx, error) {
 	j, err := c.admit(ctx)
+	if err == nil {
+		err = checkLostBegin(j, opts)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -96,8 +98,5 @@ func (t *controlTx) outsideGuest() {
 }
 
 func (t *controlTx) mayHaveWritten() bool {
-	return t.wrote || slices.ContainsFunc(t.unseen, func(query string) bool {
-		_, writes := sqltext.Parse(query).Classify(t.db.dialect.HasEffect)
-		return writes
-	})
+	return t.wrote || slices.ContainsFunc(t.unseen, t.db.writes)
 }

@@ -164,6 +164,46 @@ func TestControlsHandleRefusesACandidateAndKeepsItsConnection(t *testing.T) {
 	})
 }
 
+func TestControlsHandleRefusesACandidatesWriteWithoutAContext(t *testing.T) {
+	onBoth(t, func(t *testing.T, f *fixture) {
+		r := f.run(t, ledger.Ordered(), returning(1), func(context.Context, *sql.DB) (int, error) {
+			_, begin := f.Control.Begin()
+			tx := must(f.Control.BeginTx(context.Background(), &sql.TxOptions{ReadOnly: true})) // which SQLite ignores
+			_, inTx := tx.Exec("DELETE FROM stock")
+			must(0, tx.Commit())
+			_, exec := f.Control.Exec("DELETE FROM stock")
+			_, query := number(context.Background(), f.Control, addOrder, "x")
+			for i, err := range []error{begin, inTx, exec, query} {
+				if !errors.Is(err, ledgersql.ErrControlHandle) {
+					t.Errorf("attempt %d gave %v", i, err)
+				}
+			}
+			others := make(chan error) // the rest of the program goes on writing
+			go func() { _, err := f.Control.Exec(setQty, 21, "A"); others <- err }()
+			must(0, <-others)
+			return must(number(context.Background(), f.Control, readSum)), nil
+		})
+		want(t, r, publisher.Inconclusive, "control's handle")
+		if n := must(number(t.Context(), f.bare, "SELECT sum(qty) + (SELECT count(*) FROM orders) FROM stock")); n != 91 {
+			t.Errorf("stock and orders are %d", n)
+		}
+	})
+}
+
+func TestCodeWithoutContextsCanBeWrappedInAWrite(t *testing.T) {
+	onBoth(t, func(t *testing.T, f *fixture) {
+		wrapped := func(ctx context.Context, _ *sql.DB) (int, error) {
+			return ledger.Write(ctx, "take", "A", func(context.Context) (int, error) {
+				return writing("UPDATE stock SET qty = qty - 1")(context.Background(), f.Control)
+			})
+		}
+		want(t, f.run(t, ledger.Ordered(), wrapped, wrapped), publisher.Match, "")
+		if left := must(number(t.Context(), f.bare, readSum)); left != 87 {
+			t.Errorf("%d left", left)
+		}
+	})
+}
+
 func (f *fixture) endless() string {
 	if f.isPostgres() {
 		return "SELECT 1 FROM stock, pg_sleep(600)"

@@ -191,19 +191,22 @@ func TestCallersThatRaceForTheSameRowsGetNoPenguins(t *testing.T) {
 
 func TestRepeatingTheControlWritesNothingMore(t *testing.T) {
 	onBoth(t, func(t *testing.T, f *fixture) {
+		lost := func(context.Context) (int, error) {
+			return writing("UPDATE stock SET qty = qty - 1")(context.Background(), f.Control)
+		}
 		bound := func(ctx context.Context) (int, error) {
 			return writing("UPDATE stock SET qty = qty - 1")(ctx, f.Control)
 		}
 		e, finish := newExperiment(t, experiment.WithSandbox(f.DB, writesOnly()), experiment.RepeatableControl())
-		for _, control := range []func(context.Context) (int, error){f.bind(allocate), bound} {
+		for _, control := range []func(context.Context) (int, error){f.bind(allocate), bound, lost} {
 			must(experiment.Run(t.Context(), control, f.bind(batched(2)), experiment.Using(e)))
 		}
 		results := finish()
-		for _, r := range results {
-			want(t, r, publisher.Mismatch, "")
+		if left := must(number(t.Context(), f.bare, readSum)); left != 81 || len(results) != 3 {
+			t.Fatalf("%d left after %d results", left, len(results))
 		}
-		if left := must(number(t.Context(), f.bare, readSum)); left != 84 || len(results) != 2 {
-			t.Errorf("%d left after %d results", left, len(results))
-		}
+		want(t, results[0], publisher.Mismatch, "")
+		want(t, results[1], publisher.Mismatch, "")
+		want(t, results[2], publisher.Inconclusive, "without its context")
 	})
 }
