@@ -17,7 +17,9 @@ func (d Difference) String() string {
 
 func (d Difference) text() string {
 	text := cmp.Or(d.Path, wholeResult) + ": "
-	switch {
+	switch call, single := d.singleCall(); {
+	case single:
+		text += call
 	case d.Kind == compare.Missing:
 		text += "missing " + d.Control
 	case d.Kind == compare.Extra:
@@ -33,6 +35,30 @@ func (d Difference) text() string {
 		text += " (" + d.Note + ")"
 	}
 	return text
+}
+
+// singleCall words a difference that is about one whole call in a ledger: its
+// arguments are shown once, and not at all if it has none, as a commit.
+func (d Difference) singleCall() (text string, ok bool) {
+	if !strings.HasPrefix(d.Path, "(calls)") || strings.Count(d.Path, "[") != 1 || !strings.HasSuffix(d.Path, "]") {
+		return "", false
+	}
+	args := d.Candidate
+	switch text = string(d.Kind); d.Kind {
+	case compare.Extra, "repeated":
+	case compare.Missing:
+		args = d.Control
+	case compare.Reordered:
+		if text = "moved"; d.Control != d.Candidate {
+			return "", false
+		}
+	default:
+		return "", false
+	}
+	if args == "{}" || args == "nil" {
+		return text, true
+	}
+	return text + " " + args, true
 }
 
 const wholeResult = "(result)"

@@ -97,9 +97,23 @@ func TestEachDriftIsCaughtThoughResultsAreEqual(t *testing.T) {
 			if len(r.Differences) == 0 || slices.ContainsFunc(r.Differences, func(d publisher.Difference) bool { return d.Kind != c.kind }) {
 				t.Errorf("want only %s, got %+v", c.kind, r.Differences)
 			}
-			t.Logf("%v", r.Differences)
 		}
 	})
+}
+
+func TestACallIsShownOnceAndAStepWithoutArguments(t *testing.T) {
+	f := newFixture(t, "sqlite")
+	a, b := writing("DELETE FROM orders"), writing("DELETE FROM stock")
+	for line, sides := range map[string][2]job{
+		`📒 (calls).sql_delete_stock[1]: moved {SQL: "DELETE FROM stock"} (call 1 became call 0)`: {steps(a, b), steps(b, a)},
+		`📒 (calls).sql_commit[3]: repeated (made more often than in the control)`:                {transact(), steps(transact(), transact())},
+		`📒 (calls).sql_commit[1]: missing (only the control made this call)`:                     {transact(), returning(0)},
+	} {
+		r := f.run(t, ledger.Ordered(), steps(sides[0], returning(1)), steps(sides[1], returning(1)))
+		if !slices.ContainsFunc(r.Differences, func(d publisher.Difference) bool { return d.String() == line }) {
+			t.Errorf("got %v, want %s", r.Differences, line)
+		}
+	}
 }
 
 func TestWriteOutsideItsTransactionOrRolledBackDiffers(t *testing.T) {
