@@ -1,3 +1,7 @@
+// With one caller, the race detector would add only time.
+
+//go:build !race
+
 package experiment_test
 
 import (
