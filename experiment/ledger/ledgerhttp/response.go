@@ -11,9 +11,9 @@ import (
 	"github.com/penguin/penguin/internal/journal"
 )
 
-// Response is an answer as the ledger holds it. An error beside one that has a
+// A response is an answer as the ledger holds it. An error beside one that has a
 // StatusCode is the error that ended its body.
-type Response struct {
+type response struct {
 	Status           string
 	StatusCode       int
 	Proto            string
@@ -32,14 +32,14 @@ var errNotRecorded = errors.New("the control did not read this far, so the rest 
 // watchResponse completes e, now or once the control is done with the body.
 func watchResponse(e *journal.Entry, resp *http.Response, err error) {
 	if err != nil || resp == nil {
-		e.Complete(Response{}, err)
+		e.Complete(response{}, err)
 		return
 	}
 	if resp.StatusCode == http.StatusSwitchingProtocols {
 		e.Spoil("the connection was upgraded, and what passes over it cannot be recorded")
 		return
 	}
-	head := Response{
+	head := response{
 		Status: resp.Status, StatusCode: resp.StatusCode, Proto: resp.Proto, Header: resp.Header,
 		ContentLength: resp.ContentLength, TransferEncoding: resp.TransferEncoding,
 		Close: resp.Close, Uncompressed: resp.Uncompressed, Trailer: resp.Trailer,
@@ -73,7 +73,7 @@ type download struct {
 	resp  *http.Response
 
 	mu   sync.Mutex // never held while reading, since Close may interrupt a Read
-	kept Response
+	kept response
 	done bool
 }
 
@@ -116,7 +116,7 @@ func (d *download) soFar() (any, error) {
 }
 
 // replay turns a candidate's own copy of the record into a response.
-func (r Response) replay(e *journal.Entry, req *http.Request, err error) (*http.Response, error) {
+func (r response) replay(e *journal.Entry, req *http.Request, err error) (*http.Response, error) {
 	if r.StatusCode == 0 {
 		return nil, err
 	}
@@ -139,7 +139,7 @@ func (r Response) replay(e *journal.Entry, req *http.Request, err error) (*http.
 }
 
 type replayedBody struct {
-	rest    Response
+	rest    response
 	err     error
 	entry   *journal.Entry
 	trailer http.Header

@@ -120,7 +120,7 @@ func (t *transport) answer(j *journal.Journal, req *http.Request) (*http.Respons
 	if err != nil {
 		return nil, err
 	}
-	recorded, answered, err := journal.Answer[Response](e)
+	recorded, answered, err := journal.Answer[response](e)
 	switch {
 	case e.Twin() == nil && req.Context().Err() != nil:
 		err = req.Context().Err()

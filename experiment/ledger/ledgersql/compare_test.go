@@ -288,7 +288,7 @@ func TestWriteToTheWrongDatabaseDiffers(t *testing.T) {
 }
 
 func TestVolatileArgumentsAreLeftOut(t *testing.T) {
-	f := newFixture(t, "sqlite", ledgersql.WithVolatile(func(_ string, arg driver.NamedValue) bool { return arg.Ordinal == 1 }))
+	f := newFixture(t, "sqlite", ledgersql.VolatileArgs(func(_ string, arg driver.NamedValue) bool { return arg.Ordinal == 1 }))
 	want(t, f.run(t, ledger.Ordered(), writing(setQty, 1, "A"), writing(setQty, 2, "A")), publisher.Match, "")
 	want(t, f.run(t, ledger.Ordered(), writing(setQty, 7, "A"), writing(setQty, 7, "B")), publisher.Mismatch, "")
 	if n := must(number(t.Context(), f.bare, readOne, "A")); n != 7 {

@@ -12,13 +12,13 @@ import (
 	"github.com/penguin/penguin/internal/role"
 )
 
-// ErrControlHandle is what a candidate gets from [DB.Control]. Serving it there
+// errControlHandle is what a candidate gets from [DB.Control]. Serving it there
 // would let it keep the control's connections.
-var ErrControlHandle = errors.New("ledgersql: a candidate used the control's handle; give it DB.Candidate, or use DB.For(ctx) in shared code")
+var errControlHandle = errors.New("ledgersql: a candidate used the control's handle; give it DB.Candidate, or use DB.For(ctx) in shared code")
 
 func refuse(candidate role.Role) error {
-	candidate.Spoil(ErrControlHandle.Error())
-	return ErrControlHandle
+	candidate.Spoil(errControlHandle.Error())
+	return errControlHandle
 }
 
 // driverConn is what both supported drivers have.

@@ -27,8 +27,9 @@ type DB struct {
 	running  sync.Map        // *session: those whose candidates have started
 }
 
-// New is for packages postgres and sqlite. Call their Open.
-func New(ctx context.Context, database backend.Database, opts ...Option) (*DB, error) {
+func init() { backend.SetBuilder(newDB) }
+
+func newDB(ctx context.Context, database backend.Database, opts []Option) (*DB, error) {
 	settings, err := newSettings(opts)
 	if err != nil {
 		return nil, err
@@ -56,7 +57,7 @@ func (db *DB) try(ctx context.Context) error {
 
 // Offline returns handles with no database behind them, for replaying golden
 // cases. Both answer from the case. Of the options, give the [WithName] and
-// [WithVolatile] that the cases were captured with.
+// [VolatileArgs] that the cases were captured with.
 func Offline(opts ...Option) (*DB, error) {
 	settings, err := newSettings(opts)
 	if err != nil {

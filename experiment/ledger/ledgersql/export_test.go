@@ -6,6 +6,8 @@ import (
 	"github.com/penguin/penguin/experiment/ledger/ledgersql/internal/sqltext"
 )
 
+var ErrControlHandle = errControlHandle
+
 // AsIfARead returns a function that hands any statement to one snapshot, as if
 // it had been mistaken for a read, so that only the database stands in its way.
 func (db *DB) AsIfARead(ctx context.Context) (send func(query string, args ...any) error, end func(), err error) {

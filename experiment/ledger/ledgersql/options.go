@@ -67,13 +67,13 @@ func positive[T int | time.Duration](option string, v T) error {
 	return nil
 }
 
-// WithVolatile leaves out of the record those arguments of writes for which
+// VolatileArgs leaves out of the record those arguments of writes for which
 // volatile returns true, such as a timestamp that each side takes for itself.
 // The database still gets them.
-func WithVolatile(volatile func(query string, arg driver.NamedValue) bool) Option {
+func VolatileArgs(volatile func(query string, arg driver.NamedValue) bool) Option {
 	return Option{func(s *settings) error {
 		if s.volatile = volatile; volatile == nil {
-			return errors.New("ledgersql: WithVolatile needs a function, not nil")
+			return errors.New("ledgersql: VolatileArgs needs a function, not nil")
 		}
 		return nil
 	}}

@@ -43,7 +43,7 @@ func OpenConnector(ctx context.Context, control driver.Connector, reader *pgx.Co
 	if err != nil {
 		return nil, fmt.Errorf("ledgersql: %w", err)
 	}
-	return ledgersql.New(ctx, database, opts...)
+	return backend.Build[*ledgersql.DB](ctx, database, opts)
 }
 
 func inspect(ctx context.Context, control driver.Connector, reader *pgx.ConnConfig) (backend.Database, error) {

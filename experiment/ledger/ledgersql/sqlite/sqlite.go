@@ -23,7 +23,7 @@ func Open(ctx context.Context, dsn string, opts ...ledgersql.Option) (*ledgersql
 	if err != nil {
 		return nil, fmt.Errorf("ledgersql: open SQLite: %w", err)
 	}
-	return ledgersql.New(ctx, database, opts...)
+	return backend.Build[*ledgersql.DB](ctx, database, opts)
 }
 
 func inspect(ctx context.Context, dsn string) (database backend.Database, err error) {

@@ -20,6 +20,19 @@ type Database struct {
 	Dialect
 }
 
+var builder any
+
+// SetBuilder is how ledgersql lends its constructor to the packages for each
+// database without exporting it.
+func SetBuilder[DB, Option any](build func(context.Context, Database, []Option) (DB, error)) {
+	builder = build
+}
+
+// Build calls what [SetBuilder] was given.
+func Build[DB, Option any](ctx context.Context, database Database, opts []Option) (DB, error) {
+	return builder.(func(context.Context, Database, []Option) (DB, error))(ctx, database, opts)
+}
+
 // A Dialect holds what differs between databases.
 type Dialect interface {
 	// Pin starts a snapshot on a reader's connection, to last at most timeout.
