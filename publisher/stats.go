@@ -94,6 +94,11 @@ func (s Stats) Sampled() uint64 { return sum(s.Outcomes) }
 // Skipped is the sum of Skips.
 func (s Stats) Skipped() uint64 { return sum(s.Skips) }
 
+// Lost counts the calls that were drawn but left no result.
+func (s Stats) Lost() uint64 {
+	return s.Dropped + s.Skips[SkipPaused] + s.Skips[SkipAtCapacity] + s.Skips[SkipUncopyable] + s.Skips[SkipSandbox]
+}
+
 func sum[K comparable](counts map[K]uint64) (total uint64) {
 	for _, n := range counts {
 		total += n
