@@ -18,6 +18,7 @@ import (
 type diffCommand struct {
 	httpFlags
 	requestFlags
+	recordFlags
 	parallel int
 	timeout  time.Duration
 	all      bool
@@ -36,17 +37,30 @@ With two URLs alone, each is requested once. With --path or a FILE, they are the
 base of every request, and nothing is sent anywhere else. A FILE is a list of
 paths, an .http file or a HAR file; - is standard input.
 
-Exit codes: 0 same, 1 different, 2 trouble.`,
+The two need not run at the same time. "--record FOLDER CONTROL_URL [FILE...]"
+saves the old service's answers, masked, and "--against FOLDER CANDIDATE_URL"
+checks the new one against them. Both need the same PENGUIN_KEY, or the same user
+on the same machine.
+
+Exit codes: 0 all that was sent is the same, 1 different, 2 trouble.`,
 		Example: `  penguin diff localhost:8081/orders/7 localhost:8082/orders/7
   penguin diff localhost:8081/orders localhost:8082/orders -H 'Content-Type: application/json' -d @order.json
   penguin diff localhost:8081 localhost:8082 paths.txt --ignore-header Server --ignore-json '**.updated_at'
   penguin diff localhost:8081 localhost:8082 api.http --var token=abc --unsafe
-  penguin diff localhost:8081 localhost:8082 session.har --from-host shop.example.com --format json`,
+  penguin diff localhost:8081 localhost:8082 session.har --from-host shop.example.com --format json
+  penguin diff --record testdata/old localhost:8081 paths.txt
+  penguin diff --against testdata/old localhost:8082`,
 		Args: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case cmd.Flags().Changed("record"):
+				return exactly("CONTROL_URL")(cmd, args[:min(len(args), 1)])
+			case cmd.Flags().Changed("against"):
+				return exactly("CANDIDATE_URL")(cmd, args)
+			}
 			return exactly("CONTROL_URL", "CANDIDATE_URL")(cmd, args[:min(len(args), 2)])
 		},
 		ValidArgsFunction: func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
-			if len(args) < 2 {
+			if len(args) == 0 || len(args) == 1 && d.record == "" {
 				return nil, cobra.ShellCompDirectiveNoFileComp
 			}
 			return nil, cobra.ShellCompDirectiveDefault
@@ -59,50 +73,78 @@ Exit codes: 0 same, 1 different, 2 trouble.`,
 	flags.VarP(parsedValue(&d.parallel, "number", "8", parseCount), "parallel", "j", "requests in flight on each service")
 	flags.Var(parsedValue(&d.timeout, "time", "30s", parseWait), "timeout", "the longest wait for one whole response")
 	flags.BoolVar(&d.all, "all", false, "list every cause, request and route")
+	d.recordFlags.addTo(cmd)
 	d.httpFlags.addTo(cmd, "16MiB")
 	return cmd
 }
 
+// A diffPlan is what to send, and to whom.
+type diffPlan struct {
+	run   *httpdiff.Run
+	items []requestlist.Item
+	sides sides
+}
+
+// sides name the parties in a report.
+type sides struct {
+	Control   string `json:"control"`
+	Candidate string `json:"candidate,omitempty"`
+	Folder    string `json:"folder,omitempty"` // that was recorded into
+}
+
 func (d *diffCommand) run(cmd *cobra.Command, args []string) error {
-	started, files := time.Now(), args[2:]
-	single := len(files) == 0 && len(d.requestFlags.paths) == 0
-	control, err := d.service(args[0], single)
-	if err != nil {
-		return fmt.Errorf("the control's URL: %w", err)
-	}
-	candidate, err := d.service(args[1], single)
-	if err != nil {
-		return fmt.Errorf("the candidate's URL: %w", err)
-	}
-	items, err := d.requests(cmd, files, control, candidate)
+	started := time.Now()
+	p, err := d.plan(cmd, args)
 	if err != nil {
 		return err
 	}
-	run := &httpdiff.Run{Control: control, Candidate: candidate, Parallel: d.parallel}
-	if run.Rules, err = d.rules(); err != nil {
+	p.run.Parallel = d.parallel
+	if p.run.Rules, err = d.rules(); err != nil {
 		return err
 	}
-	if run.Routes, err = run.Routes.With(d.routes...); err != nil {
+	if p.run.Routes, err = p.run.Routes.With(d.routes...); err != nil {
 		return fmt.Errorf("--route: %w", err)
 	}
 
-	stop := showProgress(newScreen(cmd, cmd.ErrOrStderr()), len(items), run.Progress)
-	report := run.Do(cmd.Context(), items)
+	stop := showProgress(newScreen(cmd, cmd.ErrOrStderr()), len(p.items), p.run.Progress)
+	report := p.run.Do(cmd.Context(), p.items)
 	stop()
-	return d.finish(cmd, report, addressOf(control), addressOf(candidate), time.Since(started))
+	return d.finish(cmd, report, p.sides, time.Since(started))
+}
+
+func (d *diffCommand) plan(cmd *cobra.Command, args []string) (p diffPlan, err error) {
+	if cmd.Flags().Changed("record") {
+		return d.toRecord(cmd, args[0], args[1:])
+	}
+	if err := refuse(cmd, "needs --record", "reveal", "hide"); err != nil {
+		return p, err
+	}
+	if cmd.Flags().Changed("against") {
+		return d.toCheck(cmd, args[0])
+	}
+	files := args[2:]
+	control, err := d.service(args[0], d.single(files))
+	if err != nil {
+		return p, fmt.Errorf("the control's URL: %w", err)
+	}
+	candidate, err := d.service(args[1], d.single(files))
+	if err != nil {
+		return p, fmt.Errorf("the candidate's URL: %w", err)
+	}
+	items, err := d.requests(cmd, files, control, candidate)
+	return diffPlan{&httpdiff.Run{Control: control, Candidate: candidate}, items, sides{Control: addressOf(control), Candidate: addressOf(candidate)}}, err
 }
 
 // finish writes the report, and returns its exit code.
-func (d *diffCommand) finish(cmd *cobra.Command, report *httpdiff.Report, control, candidate string, took time.Duration) (err error) {
+func (d *diffCommand) finish(cmd *cobra.Command, report *httpdiff.Report, between sides, took time.Duration) (err error) {
 	if *d.format == "json" {
 		err = writeJSON(cmd.OutOrStdout(), struct {
-			Control   string `json:"control"`
-			Candidate string `json:"candidate"`
+			sides
 			*httpdiff.Report
-		}{control, candidate, report})
+		}{between, report})
 	} else {
 		page := diffPage{newScreen(cmd, cmd.OutOrStdout()), report, d.all}
-		err = page.write(control, candidate, took)
+		err = page.write(between, took)
 	}
 	switch {
 	case err != nil:

@@ -45,7 +45,7 @@ func (f *requestFlags) addTo(cmd *cobra.Command) {
 	addData("data-binary", "", "send `text`, or @file as it is")
 	addData("data-raw", "", "send `text`, even if it starts with @")
 	flags.StringArrayVarP(&f.paths, "path", "p", nil, "request this `path`")
-	flags.BoolVar(&f.unsafe, "unsafe", false, "also send a file's POST, PUT, PATCH and DELETE requests, to both services")
+	flags.BoolVar(&f.unsafe, "unsafe", false, "also send the POST, PUT, PATCH and DELETE requests of a file or folder")
 	flags.StringArrayVar(&f.variables, "var", nil, "set `name=value` for an .http file")
 	flags.StringSliceVar(&f.hosts, "from-host", nil, "send the requests that a file has for this `host`")
 	suggest(cmd, "request", "GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE")
@@ -150,12 +150,19 @@ func (f *requestFlags) listed(cmd *cobra.Command, files []string, services []*ht
 		if item.Held == "" && f.method != "" && item.Method != f.method {
 			return nil, fmt.Errorf("%s: the method is %s, but -X says %s", item.Place(), item.Method, f.method)
 		}
-		if item.Held == "" && !item.Safe() && !f.unsafe {
-			item.Held = "may change data; --unsafe sends them"
-		}
+		f.holdIfUnsafe(item)
 	}
 	return items, nil
 }
+
+func (f *requestFlags) holdIfUnsafe(item *requestlist.Item) {
+	if item.Held == "" && !item.Safe() && !f.unsafe {
+		item.Held = "may change data; --unsafe sends them"
+	}
+}
+
+// single reports whether the URLs are those of one request, and not bases.
+func (f *requestFlags) single(files []string) bool { return len(files) == 0 && len(f.paths) == 0 }
 
 // open opens a file, or standard input for "-". An interrupt ends the wait for input.
 func open(cmd *cobra.Command, name string) (io.ReadCloser, error) {

@@ -140,7 +140,7 @@ func TestDiffSendsNothingOnBadInput(t *testing.T) {
 
 func TestDiffHoldsBackUnsafeRequestsFromAFile(t *testing.T) {
 	a, b := startService(t, answering(200, "")), startService(t, answering(200, ""))
-	penguinWithInput(t, "/a\nDELETE /a\n", "diff", a.URL, b.URL, "-").want(t, exitOK, "DELETE /a  stdin:2", "1 not verified")
+	penguinWithInput(t, "/a\nDELETE /a\n", "diff", a.URL, b.URL, "-").want(t, exitOK, "DELETE /a  stdin:2", "Partly verified: 1 same, 1 held back")
 	penguinWithInput(t, "/a\n", "diff", a.URL, b.URL, "-", "-X", "DELETE").want(t, exitTrouble, "nothing was sent")
 	a.wantAsked(t, "GET /a")
 	b.wantAsked(t, "GET /a")
@@ -177,7 +177,7 @@ func TestDiffSendsOnlyToTheTwoURLsAndKeepsOtherHostsCredentials(t *testing.T) {
 		{"request":{"method":"GET","url":"%s/me","headers":[{"name":"Cookie","value":"id=1"}]}}]}}`, shop.URL, bank.URL))
 	penguin(t, "diff", a.URL, b.URL, har).want(t, exitTrouble, "--from-host")
 	penguin(t, "diff", a.URL, b.URL, writeFile(t, "shop.txt", shop.URL), writeFile(t, "bank.txt", bank.URL)).want(t, exitTrouble, "--from-host")
-	penguin(t, "diff", a.URL, b.URL, har, "--from-host", shop.URL, "--unsafe").want(t, exitOK, "a.har:2", "1 not verified")
+	penguin(t, "diff", a.URL, b.URL, har, "--from-host", shop.URL, "--unsafe").want(t, exitOK, "a.har:2", "Partly verified: 1 same, 1 held back")
 	a.wantAsked(t, "GET /a")
 	b.wantAsked(t, "GET /a")
 	shop.wantAsked(t)
@@ -256,8 +256,8 @@ func TestDiffGroupsByCauseAndListsCoverageInJSON(t *testing.T) {
 	}
 	cause := report.Causes[0]
 	summary := fmt.Sprintln(report.Version, report.Verdict, report.Counts, cause.Pattern, cause.Example, len(cause.Requests), cause.Requests[0], report.Routes)
-	if want := "1 different {1 50 0 0} Body.lines[*].price {Body.lines[0].price  1 2} 50 {GET /orders/0 stdin:2} " +
-		"[{GET /orders/{id} map[200:50] {0 50 0 0}} {GET /v2/users/{name} map[404:1] {1 0 0 0}}]\n"; summary != want {
+	if want := "1 different {1 50 0 0 0} Body.lines[*].price {Body.lines[0].price  1 2} 50 {GET /orders/0 stdin:2} " +
+		"[{GET /orders/{id} map[200:50] {0 50 0 0 0}} {GET /v2/users/{name} map[404:1] {1 0 0 0 0}}]\n"; summary != want {
 		t.Errorf("got  %swant %s", summary, want)
 	}
 	penguinWithInput(t, list, "diff", a.URL, b.URL, "-").want(t, exitFailed, "(50 requests)", "and 47 more", "200 ×50")

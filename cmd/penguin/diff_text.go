@@ -30,8 +30,12 @@ type diffPage struct {
 	all    bool
 }
 
-func (p diffPage) write(control, candidate string, took time.Duration) error {
-	p.printf("%s\n%s\n", paint(red, "- control    "+control), paint(green, "+ candidate  "+candidate))
+func (p diffPage) write(s sides, took time.Duration) error {
+	if s.Folder != "" {
+		p.printf("%s → %s\n", s.Control, s.Folder)
+	} else {
+		p.printf("%s\n%s\n", paint(red, "- control    "+s.Control), paint(green, "+ candidate  "+s.Candidate))
+	}
 	causes := first(p, p.report.Causes, shownCauses)
 	for _, cause := range causes {
 		p.cause(cause)
@@ -44,7 +48,7 @@ func (p diffPage) write(control, candidate string, took time.Duration) error {
 	if p.report.Total() > 1 {
 		p.routes()
 	}
-	if control == candidate {
+	if s.Control == s.Candidate {
 		p.printf("\n%s\n", paint(yellow, "The two URLs are the same, so the service was compared with itself."))
 	}
 	p.verdict(took)
@@ -186,11 +190,12 @@ func (p diffPage) verdict(took time.Duration) {
 			succeeded = succeeded || status/100 == 2
 		}
 	}
-	if r.Same > 0 && r.Total() > 1 && !succeeded {
+	if r.Same+r.Saved > 0 && r.Total() > 1 && !succeeded {
 		p.printf("\n%s\n", paint(yellow, "No request succeeded ("+statuses(seen)+"). Check the base path and the credentials."))
 	}
 	word := map[httpdiff.Verdict]painted{
 		httpdiff.Same: paint(green.and(bold), "Same"), httpdiff.Different: paint(red.and(bold), "Different"), httpdiff.Trouble: paint(yellow.and(bold), "Trouble"),
+		httpdiff.Partial: paint(yellow.and(bold), "Partly verified"), httpdiff.Saved: paint(green.and(bold), "Done"),
 	}[r.Verdict]
 	var parts []string
 	add := func(n int, what string) {
@@ -199,16 +204,17 @@ func (p diffPage) verdict(took time.Duration) {
 		}
 	}
 	add(r.Same, "same")
+	add(r.Saved, "recorded")
 	add(r.Different, "different ("+count(len(r.Causes), "cause")+")")
 	add(r.Trouble, "in trouble")
-	add(r.Held, "not verified")
-	if r.Total() == 1 && len(seen) == 1 {
+	add(r.Held, "held back and not sent")
+	if r.Total() == 1 && len(seen) == 1 && r.Saved == 0 {
 		parts = []string{"both answered " + statuses(seen)}
 		if r.Different > 0 {
 			parts[0] = count(len(r.Causes), "cause")
 		}
 	} else if r.Held == r.Total() {
-		parts = append(parts, "nothing was sent")
+		parts = []string{"nothing was sent"}
 	}
 	p.printf("\n%s: %s  %s\n", word, strings.Join(parts, ", "), paint(dim, fmt.Sprintf("(%s in %v)", count(r.Total(), "request"), max(took, time.Millisecond).Round(time.Millisecond))))
 }

@@ -39,6 +39,7 @@ type Case struct {
 	Error      *codec.Node
 	Calls      []Call
 
+	Sealed  string            // of a Recording: see [Seal]
 	Receipt pseudonym.Receipt // tells an audit which words are pseudonyms
 }
 

@@ -27,7 +27,7 @@ func (c *Case) members(version *int) []member {
 		{versionName, version}, {"kind", (*string)(&c.Kind)}, {"captured", &c.Captured}, {"expires", &c.Expires},
 		{"mismatch", &c.Mismatch}, {"masked", &c.Masked}, {"baseline", &c.Baseline},
 		{"input", &c.Input}, {"setting", &c.Setting}, {"input_after", &c.InputAfter},
-		{"output", &c.Output}, {"error", &c.Error}, {"calls", &c.Calls},
+		{"output", &c.Output}, {"error", &c.Error}, {"calls", &c.Calls}, {"sealed", &c.Sealed},
 		{"pseudonyms", (*string)(&c.Receipt)},
 	}
 }

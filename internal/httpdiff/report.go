@@ -11,6 +11,8 @@ type Verdict string
 // The verdicts.
 const (
 	Same      Verdict = "same"
+	Partial   Verdict = "partial" // all that was sent is the same, but some requests were held back
+	Saved     Verdict = "recorded"
 	Different Verdict = "different"
 	Trouble   Verdict = "trouble"
 )
@@ -32,10 +34,11 @@ type Counts struct {
 	Different int `json:"different"`
 	Trouble   int `json:"trouble"`
 	Held      int `json:"held"`
+	Saved     int `json:"recorded,omitempty"`
 }
 
 // Total returns the number of requests.
-func (c Counts) Total() int { return c.Same + c.Different + c.Trouble + c.Held }
+func (c Counts) Total() int { return c.Same + c.Different + c.Trouble + c.Held + c.Saved }
 
 // A Request is one from the list, as it is shown.
 type Request struct {

@@ -4,6 +4,7 @@ package httpdiff
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -20,6 +21,9 @@ type Run struct {
 	Rules              compare.Rule
 	Parallel           int        // requests in flight on each side
 	Routes             *route.Set // for a request that matches none, one is guessed
+
+	// Save, if set, is given the control's whole responses, and there is no Candidate.
+	Save func(index int, request *exchange.Request, response *exchange.Response) error
 
 	done, different atomic.Int64
 }
@@ -73,9 +77,13 @@ type result struct {
 	status  int // the control's
 	diff    compare.Diff
 	trouble []string
+	saved   bool
 }
 
 func (r *Run) try(ctx context.Context, control, candidate *watched, i int, item *requestlist.Item) (res result) {
+	if item.Trouble != "" {
+		return result{trouble: []string{item.Trouble}}
+	}
 	for _, side := range []*watched{control, candidate} {
 		if side.dead() {
 			return result{trouble: []string{fmt.Sprintf("not sent, since the %s failed %d requests and answered none", side.name, patience)}}
@@ -83,7 +91,9 @@ func (r *Run) try(ctx context.Context, control, candidate *watched, i int, item 
 	}
 	var a, b *exchange.Response
 	var errA, errB error
-	if item.Safe() {
+	if r.Save != nil {
+		a, errA = control.Answer(ctx, i, &item.Request)
+	} else if item.Safe() {
 		var other sync.WaitGroup
 		other.Go(func() { b, errB = candidate.Answer(ctx, i, &item.Request) })
 		a, errA = control.Answer(ctx, i, &item.Request)
@@ -100,6 +110,8 @@ func (r *Run) try(ctx context.Context, control, candidate *watched, i int, item 
 	}
 	if res.trouble != nil {
 		return res
+	} else if r.Save != nil {
+		return r.save(i, item, a)
 	}
 	c := compare.Begin(r.Rules)
 	exchange.Compare(&c, a, b)
@@ -111,6 +123,22 @@ func (r *Run) try(ctx context.Context, control, candidate *watched, i int, item 
 		res.trouble = append(res.trouble, obstacle.Reason)
 	}
 	return res
+}
+
+func (r *Run) save(i int, item *requestlist.Item, response *exchange.Response) result {
+	var err error
+	switch {
+	case response.TooLarge:
+		err = errors.New("the body is larger than the limit (see --max-body)")
+	case response.CutOff:
+		err = errors.New("the response was cut off")
+	default:
+		err = r.Save(i, &item.Request, response)
+	}
+	if err != nil {
+		return result{trouble: []string{"not recorded: " + err.Error()}}
+	}
+	return result{status: response.Status, saved: true}
 }
 
 // patience keeps a side that is down from costing a timeout for every request.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/penguin/penguin/compare"
+	"github.com/penguin/penguin/internal/exchange"
 	"github.com/penguin/penguin/internal/render"
 	"github.com/penguin/penguin/internal/sensitive"
 )
@@ -38,6 +39,8 @@ func showDifference(d compare.Difference) Example {
 	e := Example{Path: withoutCredentials(d.Path.String()), Note: d.Note}
 	e.Control, e.Candidate = render.Pair(decidingName(d.Path), d.Control, d.Candidate)
 	switch d.Kind {
+	case exchange.StatusDiffers:
+		e.Note = d.Class
 	case compare.Missing:
 		e.Candidate = ""
 	case compare.Extra, compare.ErrorDiffers:

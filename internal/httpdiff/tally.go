@@ -67,6 +67,8 @@ func (t *tally) add(i int, r result) {
 		switch {
 		case r.trouble != nil:
 			counts.Trouble++
+		case r.saved:
+			counts.Saved++
 		case r.diff.Equal():
 			counts.Same++
 		default:
@@ -100,10 +102,14 @@ func (t *tally) report() *Report {
 		Causes: []Cause{}, Troubles: t.groups(t.troubles), HeldBack: t.groups(t.held), Routes: []Route{},
 	}
 	switch {
-	case r.Trouble > 0 || r.Same+r.Different == 0:
+	case r.Trouble > 0 || r.Held == r.Total():
 		r.Verdict = Trouble
 	case r.Different > 0:
 		r.Verdict = Different
+	case r.Saved > 0:
+		r.Verdict = Saved
+	case r.Held > 0:
+		r.Verdict = Partial
 	}
 	for _, s := range slices.SortedFunc(maps.Values(t.causes), func(a, b *sightings) int {
 		return cmp.Or(len(b.indices)-len(a.indices), a.first-b.first, cmp.Compare(b.finding.Pattern, a.finding.Pattern), cmp.Compare(a.finding.Class, b.finding.Class), cmp.Compare(a.finding.Kind, b.finding.Kind))

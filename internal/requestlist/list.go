@@ -29,12 +29,14 @@ type Item struct {
 	Line   int
 	Origin string // the host that it was written for, if it names one
 	Held   string // why it must not be sent, if so
+
+	Trouble string // why it cannot be sent although it should be, if so
 }
 
-// Place returns file:line, or nothing for a request that is from no file.
+// Place returns as much of file:line as the request has.
 func (it *Item) Place() string {
-	if it.File == "" {
-		return ""
+	if it.Line == 0 {
+		return it.File
 	}
 	return fmt.Sprintf("%s:%d", it.File, it.Line)
 }
