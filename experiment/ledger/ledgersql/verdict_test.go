@@ -113,6 +113,13 @@ func TestValuesAreMaskedByTheirColumns(t *testing.T) {
 			t.Errorf("the id is hidden in %s", text)
 		}
 	}
+	r := f.run(t, ledger.Ordered(), returning(1), writing("INSERT INTO t VALUES (1, 'hanako', $1, $2)", "swordfish", 5550124))
+	want(t, r, publisher.Mismatch, "")
+	for _, private := range []string{"hanako", "swordfish", "555012"} {
+		if text := fmt.Sprint(r.Differences); strings.Contains(text, private) {
+			t.Errorf("%s shows in %s", private, text)
+		}
+	}
 }
 
 func TestTimesBytesNullsAndErrorsAreNoPenguins(t *testing.T) {

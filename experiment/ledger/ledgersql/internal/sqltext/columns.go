@@ -26,6 +26,10 @@ func (c Columns) Of(name string, ordinal int) string {
 	return c.parameters[name]
 }
 
+// unlisted stands for the columns of an INSERT that lists none, any of which may
+// be a sensitive one. Masking takes it for a person's name.
+const unlisted = "no_name"
+
 // A scope is one level of brackets.
 type scope struct {
 	base, name string   // what a new item starts with, and what this one has met
@@ -94,7 +98,7 @@ func (s Statement) Columns() Columns {
 				anyInserted = worst(anyInserted, name)
 			}
 			if inserted == nil {
-				anyInserted = worst("", s.qualified(i+1))
+				anyInserted = worst(unlisted, s.qualified(i+1))
 			}
 		case among(t, "values", "select"):
 			here.base = worst(here.base, anyInserted)
