@@ -96,5 +96,5 @@ func ExampleJSONByMeaning() {
 	if err := e.Close(context.Background()); err != nil {
 		log.Fatal(err)
 	}
-	// Output: match GET (unknown)
+	// Output: match GET /
 }

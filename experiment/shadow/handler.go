@@ -12,6 +12,7 @@ import (
 	"github.com/penguin/penguin/compare"
 	"github.com/penguin/penguin/experiment"
 	"github.com/penguin/penguin/internal/exchange"
+	"github.com/penguin/penguin/internal/route"
 	"github.com/penguin/penguin/mask"
 	"github.com/penguin/penguin/publisher"
 )
@@ -29,6 +30,9 @@ func Handler(e *experiment.Experiment, control, candidate http.Handler, opts ...
 	if candidate == nil {
 		err = errors.Join(err, errors.New("the candidate is nil"))
 	}
+	if s.transport != nil || s.upstreamHost {
+		err = errors.Join(err, errors.New("WithTransport and WithUpstreamHost are for a Proxy"))
+	}
 	if control == nil {
 		control = http.DefaultServeMux // as for a server
 	}
@@ -44,6 +48,7 @@ type handler struct {
 	experiment         *experiment.Experiment
 	control, candidate http.Handler
 	finders            []finder
+	guesses            route.Guesser
 }
 
 func newHandler(e *experiment.Experiment, control, candidate http.Handler, s settings) *handler {
@@ -62,7 +67,9 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		h.control.ServeHTTP(w, r)
 		return
 	}
-	ticket.Conduct(r.Context(), &trial{handler: h, w: w, r: r})
+	t := &trial{handler: h, w: w, r: r}
+	t.tap.Begin(r, h.limit)
+	ticket.Conduct(r.Context(), t)
 }
 
 func (h *handler) allows(r *http.Request) bool {
@@ -88,6 +95,8 @@ func (t *trial) Control(ctx context.Context) error {
 	return t.tap.Err()
 }
 
+func (t *trial) Obstacle() error { return t.tap.Obstacle() }
+
 func (t *trial) Candidate(ctx context.Context) error { return t.tap.Replay(ctx, t.candidate) }
 
 func (t *trial) Compare(c *compare.Comparison) { t.tap.Compare(c) }
@@ -98,7 +107,7 @@ func (t *trial) Describe(r *publisher.Result, m *mask.Masker) {
 		r.Labels = make(map[string]string, 1)
 	}
 	if _, usersOwn := r.Labels[RouteLabel]; !usersOwn {
-		r.Labels[RouteLabel] = routeLabel(t.tap.Method(), pattern)
+		r.Labels[RouteLabel] = routeLabel(t.tap.Method(), t.orGuess(pattern, m))
 	}
 	if r.Outcome == publisher.Match { // so the candidate has returned
 		t.tap.Release()
@@ -106,6 +115,18 @@ func (t *trial) Describe(r *publisher.Result, m *mask.Masker) {
 	}
 	command, masked := t.tap.Request().Curl(m, t.tap.Secure(), pattern)
 	r.Input, r.Masked = command, r.Masked || masked
+	if r.Outcome == publisher.Inconclusive && r.CandidateDuration == 0 {
+		t.tap.Forget() // the control may still be streaming
+	}
+}
+
+// orGuess stands in for a router where there is none to ask. Only a path that
+// the control knows may add to the routes, so scanners add none.
+func (t *trial) orGuess(pattern string, m *mask.Masker) string {
+	if pattern != "" || t.finders != nil {
+		return pattern
+	}
+	return t.guesses.Guess(t.tap.Path(), t.tap.Status() != http.StatusNotFound, m)
 }
 
 // pattern prefers the user's names, then the route that the request took. If

@@ -207,7 +207,7 @@ func TestResultsCarryTheRequestsKeyAndLabels(t *testing.T) {
 		experiment.WithKey(func(_ context.Context, r *http.Request) string { return r.Header.Get("Tenant") }),
 		experiment.WithLabels(func(_ context.Context, r *http.Request) map[string]string { return map[string]string{"proto": r.Proto} }))
 	call(shadow.Handler(l.Experiment, echo, echo), "GET", "/", "", "Tenant", "t7")
-	if r := l.expect(publisher.Match); r.Key != "t7" || r.Labels["proto"] != "HTTP/1.1" || r.Labels["route"] != "GET (unknown)" {
+	if r := l.expect(publisher.Match); r.Key != "t7" || r.Labels["proto"] != "HTTP/1.1" || r.Labels["route"] != "GET /" {
 		t.Errorf("got %+v", r)
 	}
 }

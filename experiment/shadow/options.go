@@ -59,7 +59,8 @@ func AllowRoutes(routes ...string) Option {
 }
 
 // WithRouteNames gives patterns of [http.ServeMux], such as "/users/{id}", by
-// which results name their route. A proxy has no other way to know routes.
+// which results name their route. Where there is no router to ask, as in a
+// [Proxy], other routes are guessed from their paths.
 func WithRouteNames(routes ...string) Option {
 	return Option{func(s *settings) error { return addPatterns(&s.named, "WithRouteNames", routes) }}
 }
@@ -88,15 +89,12 @@ func WithMaxBody(bytes int64) Option {
 }
 
 // WithTransport makes a [Proxy] reach its upstreams through t. An
-// [http.Transport] is cloned, with compression turned off.
+// [http.Transport] is cloned for each, with compression turned off.
 func WithTransport(t http.RoundTripper) Option {
 	return Option{func(s *settings) error {
 		s.transport = t
 		if standard, ok := t.(*http.Transport); t == nil || ok && standard == nil {
 			return errors.New("WithTransport: the transport is nil")
-		} else if ok {
-			standard = standard.Clone()
-			standard.DisableCompression, s.transport = true, standard
 		}
 		return nil
 	}}

@@ -8,10 +8,16 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
+	"strings"
 	"sync"
+	"time"
+
+	"go.uber.org/zap"
+	"golang.org/x/time/rate"
 
 	"github.com/penguin/penguin/experiment"
 	"github.com/penguin/penguin/internal/exchange"
+	"github.com/penguin/penguin/publisher"
 )
 
 // Proxy is [Handler] for two servers, given as URLs. Requests to the control,
@@ -29,16 +35,13 @@ func Proxy(e *experiment.Experiment, control, candidate string, opts ...Option) 
 		if problem != nil {
 			err = errors.Join(err, fmt.Errorf("the %s's address: %w", side, problem))
 		}
-		transport := s.transport
-		if transport == nil {
-			transport = exchange.NewTransport()
-		}
-		return &upstream{url: u, transport: transport, ownHost: s.upstreamHost}
+		return &upstream{url: u, transport: transportFrom(s.transport), ownHost: s.upstreamHost}
 	}
 	first, second := upstreamAt("control", control), upstreamAt("candidate", candidate)
 	if err != nil {
 		return nil, fmt.Errorf("shadow.Proxy: %w", err)
 	}
+	first.outages = &rate.Sometimes{Interval: time.Minute}
 	return newHandler(e, first, unaborted(second), s), nil
 }
 
@@ -60,12 +63,13 @@ type upstream struct {
 	url       *url.URL
 	transport http.RoundTripper
 	ownHost   bool
+	outages   *rate.Sometimes // nil for the candidate, whose failures are results
 }
 
 var silent = log.New(io.Discard, "", 0) // ReverseProxy would log unmasked errors
 
 func (u *upstream) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	p := &passage{ResponseWriter: w}
+	p := &passage{ResponseWriter: w, outages: u.outages}
 	proxy := httputil.ReverseProxy{
 		Rewrite: u.rewrite, Transport: u.transport, ModifyResponse: p.watch, ErrorHandler: p.fail,
 		BufferPool: buffers{}, ErrorLog: silent,
@@ -93,6 +97,10 @@ func (u *upstream) rewrite(r *httputil.ProxyRequest) {
 	if r.In.Trailer != nil {
 		r.Out.Trailer = r.In.Trailer // its values arrive after the body
 	}
+	if strings.EqualFold(r.Out.Header.Get("Upgrade"), "h2c") { // an offer about the client's own connection
+		r.Out.Header.Del("Upgrade")
+		r.Out.Header.Del("Connection")
+	}
 	if u.ownHost {
 		r.Out.Host = ""
 	}
@@ -104,6 +112,7 @@ type passage struct {
 	body     io.ReadCloser
 	owed     int64 // bytes of a body whose length is known
 	upgraded bool
+	outages  *rate.Sometimes
 }
 
 func (p *passage) Unwrap() http.ResponseWriter { return p.ResponseWriter }
@@ -134,12 +143,20 @@ func (p *passage) watch(r *http.Response) error {
 	if p.upgraded = r.StatusCode == http.StatusSwitchingProtocols; !p.upgraded {
 		p.body, p.owed, r.Body = r.Body, r.ContentLength, watchedBody{p}
 	}
+	if len(r.Trailer) > 0 { // HTTP/2 allows both, but HTTP/1.1 has trailers only after chunks
+		r.Header.Del("Content-Length")
+	}
 	return nil
 }
 
-func (p *passage) fail(_ http.ResponseWriter, _ *http.Request, err error) {
+func (p *passage) fail(_ http.ResponseWriter, r *http.Request, err error) {
 	if !p.upgraded {
 		exchange.Fail(p.ResponseWriter, err)
+	}
+	if p.outages != nil && r.Context().Err() == nil {
+		p.outages.Do(func() { // apart from the client, since a log can block
+			go publisher.Stderr().Warn("penguin: the control gave no response, so clients get 502", zap.String("error", exchange.Failure(err)))
+		})
 	}
 	p.Header().Set("Content-Length", "0")
 	p.ResponseWriter.WriteHeader(http.StatusBadGateway)

@@ -116,13 +116,8 @@ func TestAnEarlyRefusalPassesTheProxyAndKeepsItServing(t *testing.T) {
 
 func TestTheProxyPassesAnUpgrade(t *testing.T) {
 	l := newLab(t)
-	upstream := serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		conn, buffered, _ := w.(http.Hijacker).Hijack()
-		defer conn.Close()
-		say(conn, "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: echo\r\n\r\n")
-		_, _ = io.Copy(conn, buffered)
-	}))
-	conn := dial(t, proxyFor(t, l, upstream, upstream), "GET / HTTP/1.1\r\nHost: h\r\nConnection: Upgrade\r\nUpgrade: echo\r\n\r\n")
+	upstream := serve(t, upgradeToEcho)
+	conn := dial(t, proxyFor(t, l, upstream, upstream), upgrade("echo"))
 	readUntil(t, conn, "\r\n\r\n")
 	say(conn, "ping")
 	readUntil(t, conn, "ping")
@@ -174,6 +169,9 @@ func TestTheProxyTakesAPrefixAHostAndRouteNames(t *testing.T) {
 	}
 	if route := l.expect(publisher.Match).Labels[shadow.RouteLabel]; route != "GET /users/{id}" {
 		t.Errorf("route %q", route)
+	}
+	if call(h, "GET", "/orders/7/lines", ""); l.expect(publisher.Match).Labels[shadow.RouteLabel] != "GET /orders/{id}/lines" {
+		t.Error("a route without a name was not guessed")
 	}
 	for _, bad := range []string{"", "ftp://h", "http://u:secret@h", "http://u:secret@h:x", "h/?q"} {
 		if _, err := shadow.Proxy(l.Experiment, upstream.URL, bad); err == nil || !strings.Contains(err.Error(), "candidate") || strings.Contains(err.Error(), "secret") {

@@ -8,11 +8,9 @@ import (
 	"github.com/penguin/penguin/internal/exchange"
 )
 
-// The kinds of difference that only responses have, for compare.OfKind.
-const (
-	StatusDiffers = exchange.StatusDiffers
-	JSONSpelling  = exchange.JSONSpelling // the same JSON in other bytes
-)
+// JSONSpelling is the kind of difference between the same JSON in other bytes,
+// for compare.OfKind.
+const JSONSpelling = exchange.JSONSpelling
 
 // JSONByMeaning accepts JSON bodies that differ only in spacing, member order,
 // escapes, number format or compression.

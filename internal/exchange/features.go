@@ -1,7 +1,9 @@
 package exchange
 
 import (
+	"bufio"
 	"io"
+	"net"
 	"net/http"
 )
 
@@ -31,49 +33,43 @@ func (p protocol) features() features {
 	return features{flushes: true, hijacks: !p.http2, readsFrom: !p.http2, pushes: p.http2}
 }
 
+// Each of these is one pointer, so it becomes a ResponseWriter without an allocation.
+type (
+	flusher         struct{ *recorder }
+	hijacker        struct{ *recorder }
+	pusher          struct{ *recorder }
+	flushHijacker   struct{ flusher }
+	flushPusher     struct{ flusher }
+	hijackPusher    struct{ hijacker }
+	flushHijackPush struct{ flushHijacker }
+)
+
+func (w flusher) Flush() { w.flushClient() }
+
+func (w hijacker) Hijack() (net.Conn, *bufio.ReadWriter, error)      { return w.hijack() }
+func (w flushHijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) { return w.hijack() }
+
+func (w pusher) Push(to string, o *http.PushOptions) error          { return w.push(to, o) }
+func (w flushPusher) Push(to string, o *http.PushOptions) error     { return w.push(to, o) }
+func (w hijackPusher) Push(to string, o *http.PushOptions) error    { return w.push(to, o) }
+func (w flushHijackPush) Push(to string, o *http.PushOptions) error { return w.push(to, o) }
+
 func (r *recorder) writer() http.ResponseWriter {
-	f, h, p := flusher{r}, hijacker{r}, pusher{r}
-	switch {
+	switch f, h := (flusher{r}), (hijacker{r}); {
 	case r.flushes && r.hijacks && r.pushes:
-		return struct {
-			*recorder
-			flusher
-			hijacker
-			pusher
-		}{r, f, h, p}
+		return flushHijackPush{flushHijacker{f}}
 	case r.flushes && r.hijacks:
-		return struct {
-			*recorder
-			flusher
-			hijacker
-		}{r, f, h}
+		return flushHijacker{f}
 	case r.flushes && r.pushes:
-		return struct {
-			*recorder
-			flusher
-			pusher
-		}{r, f, p}
+		return flushPusher{f}
 	case r.hijacks && r.pushes:
-		return struct {
-			*recorder
-			hijacker
-			pusher
-		}{r, h, p}
+		return hijackPusher{h}
 	case r.flushes:
-		return struct {
-			*recorder
-			flusher
-		}{r, f}
+		return f
 	case r.hijacks:
-		return struct {
-			*recorder
-			hijacker
-		}{r, h}
+		return h
 	case r.pushes:
-		return struct {
-			*recorder
-			pusher
-		}{r, p}
+		return pusher{r}
 	}
 	return r
 }

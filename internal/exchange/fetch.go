@@ -132,7 +132,9 @@ func Failure(err error) string {
 		return "connection refused"
 	case unknownHost:
 		return "unknown host"
-	case certificate || notTLS:
+	case certificate:
+		return "TLS handshake failed: the certificate is not trusted"
+	case notTLS:
 		return "TLS handshake failed"
 	case errors.Is(err, context.Canceled):
 		return "cancelled"

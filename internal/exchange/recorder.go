@@ -23,7 +23,9 @@ type recorder struct {
 	client http.ResponseWriter // nil: nobody is listening
 	own    http.Header         // instead of the client's
 	upload *upload             // nil unless the client sent a body
-	ended  atomic.Bool
+
+	// For goroutines other than the handler's.
+	ended, takenOver, overflowed, forgotten atomic.Bool
 
 	fullDuplex, clientFailed bool
 }
@@ -40,6 +42,7 @@ func (r *recorder) commit(status int) bool {
 	if r.ended.Load() {
 		return false
 	}
+	r.tooLarge = r.tooLarge || r.forgotten.Load()
 	if r.status == 0 && !r.hijacked {
 		if r.upload != nil && status >= http.StatusOK {
 			r.upload.relayLimit(r.client, status)
@@ -65,14 +68,14 @@ func (r *recorder) WriteString(data string) (int, error) {
 }
 
 func write[Data string | []byte](r *recorder, data Data, send func(http.ResponseWriter, Data) (int, error)) (int, error) {
-	recording, expected := r.commit(http.StatusOK), http.ErrHandlerTimeout
-	if recording {
-		expected = record(&r.wire, data)
+	live, expected := r.commit(http.StatusOK), http.ErrHandlerTimeout
+	if live {
+		expected = keep(r, data)
 	}
 	switch {
 	case r.client != nil:
 		n, err := send(r.client, data)
-		if recording {
+		if live {
 			r.reconcile(expected, err)
 		}
 		return n, err
@@ -82,6 +85,14 @@ func write[Data string | []byte](r *recorder, data Data, send func(http.Response
 		return 0, errTooLarge // ends a stream that has no end
 	}
 	return len(data), nil
+}
+
+func keep[Data string | []byte](r *recorder, data Data) error {
+	err := record(&r.wire, data)
+	if r.tooLarge {
+		r.overflowed.Store(true)
+	}
+	return err
 }
 
 // reconcile notes where the real writer did not do as the model said.
@@ -126,7 +137,7 @@ func (t *readFromTee) Read(p []byte) (int, error) {
 	n, err := t.source.Read(p)
 	var refused error
 	if n > 0 && t.commit(http.StatusOK) {
-		refused = record(&t.wire, p[:n])
+		refused = keep(t.recorder, p[:n])
 		// Past the sniffed part net/http no longer checks the length.
 		t.cutOff = t.cutOff || errors.Is(refused, http.ErrContentLength) && !t.head
 		if t.copied += n; t.copied >= sniffLength && sendsDirectly && refused == nil {
@@ -188,30 +199,20 @@ func (r *recorder) CloseNotify() <-chan bool {
 
 // Unwrap leads to the client's writer by way of one that sees a Hijack, which
 // a ResponseController would otherwise find further down, unrecorded.
-func (r *recorder) Unwrap() http.ResponseWriter { return unwrapped{r, hijacker{r}} }
+func (r *recorder) Unwrap() http.ResponseWriter { return unwrapped{hijacker{r}} }
 
-type unwrapped struct {
-	http.ResponseWriter
-	hijacker
-}
+type unwrapped struct{ hijacker }
 
-func (u unwrapped) Unwrap() http.ResponseWriter { return u.r.client }
+func (u unwrapped) Unwrap() http.ResponseWriter { return u.client }
 
-type (
-	flusher  struct{ r *recorder }
-	hijacker struct{ r *recorder }
-	pusher   struct{ r *recorder }
-)
-
-func (f flusher) Flush() {
-	f.r.noteFlush()
-	if f.r.client != nil {
-		f.r.client.(http.Flusher).Flush()
+func (r *recorder) flushClient() {
+	r.noteFlush()
+	if r.client != nil {
+		r.client.(http.Flusher).Flush()
 	}
 }
 
-func (h hijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
-	r := h.r
+func (r *recorder) hijack() (net.Conn, *bufio.ReadWriter, error) {
 	switch {
 	case r.client == nil && r.http2:
 		return nil, nil, http.ErrNotSupported
@@ -221,31 +222,35 @@ func (h hijacker) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	}
 	conn, buffered, err := http.NewResponseController(r.client).Hijack()
 	if err == nil && !r.ended.Load() {
-		r.hijacked = true
+		r.hijacked, r.body = true, nil
+		r.takenOver.Store(true)
 	}
 	return conn, buffered, err
 }
 
-func (p pusher) Push(target string, opts *http.PushOptions) error {
-	if p.r.client == nil {
+func (r *recorder) push(target string, opts *http.PushOptions) error {
+	if r.client == nil {
 		return http.ErrNotSupported
 	}
-	return p.r.client.(http.Pusher).Push(target, opts)
+	return r.client.(http.Pusher).Push(target, opts)
 }
+
+// recording is any of the writers that stand for a recorder.
+type recording interface{ core() *recorder }
 
 func (r *recorder) core() *recorder { return r }
 
 // Fail tells the record behind w, if there is one, that the handler only
 // stands in for a server which gave no response.
 func Fail(w http.ResponseWriter, err error) {
-	if r, ok := w.(interface{ core() *recorder }); ok {
+	if r, ok := w.(recording); ok {
 		r.core().failure = Failure(err)
 	}
 }
 
 // Abort tells the record behind w, if there is one, that the body is not whole.
 func Abort(w http.ResponseWriter) {
-	if r, ok := w.(interface{ core() *recorder }); ok {
+	if r, ok := w.(recording); ok {
 		r.core().cutOff = true
 	}
 }

@@ -1,6 +1,7 @@
 package exchange
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"net/http"
@@ -21,15 +22,18 @@ const (
 // ran. chi changes its state while routing and reuses it for another request.
 type routing struct {
 	saved   []contextValue
-	live    interface{ RoutePattern() string }
+	live    patterned
 	pattern string
 }
+
+type patterned interface{ RoutePattern() string }
 
 type contextValue struct{ key, value any }
 
 var (
 	contextType      = reflect.TypeFor[context.Context]()
 	valueContextType = reflect.TypeOf(context.WithValue(context.Background(), role.Key{}, nil))
+	connectionKey    = reflect.ValueOf(http.LocalAddrContextKey).Pointer() // what lies beneath it is older than the request
 )
 
 // save has to walk the chain of contexts, as the routers' keys are out of reach.
@@ -40,7 +44,11 @@ func (s *routing) save(ctx context.Context) {
 		}
 		const keyField, valueField = 1, 2
 		link := v.Elem()
-		if name := link.Field(keyField).Elem().Type().String(); name == chiKey || name == gorillaKey {
+		key := link.Field(keyField).Elem()
+		if key.Kind() == reflect.Pointer && key.Pointer() == connectionKey {
+			return
+		}
+		if name := key.Type().String(); name == chiKey || name == gorillaKey {
 			s.keep(deep.Field(link, keyField).Interface(), deep.Field(link, valueField).Interface())
 		}
 	}
@@ -68,11 +76,8 @@ func (s *routing) keep(key, value any) {
 	if v := reflect.ValueOf(value); v.Kind() == reflect.Pointer && v.IsNil() {
 		return
 	}
-	switch state := value.(type) {
-	case interface{ RoutePattern() string }:
+	if state, ok := value.(patterned); ok {
 		s.live = state
-	case interface{ GetPathTemplate() (string, error) }:
-		s.pattern, _ = state.GetPathTemplate()
 	}
 	s.saved = append(s.saved, contextValue{key, copyState(value)})
 }
@@ -117,16 +122,29 @@ func cloneSlices(v reflect.Value) {
 	}
 }
 
+// patternOnEntry is the route as the routers around the handler knew it.
+func (s *routing) patternOnEntry() (pattern string) {
+	for _, saved := range s.saved {
+		switch state := saved.value.(type) {
+		case interface{ GetPathTemplate() (string, error) }:
+			pattern, _ = state.GetPathTemplate()
+		case patterned:
+			pattern = state.RoutePattern()
+		}
+		if pattern != "" {
+			break
+		}
+	}
+	return pattern
+}
+
 // finish reads the pattern, now that routers inside the handler have had their say.
 func (s *routing) finish(served *http.Request) {
 	if s.live != nil {
-		if pattern := s.live.RoutePattern(); pattern != "" {
-			s.pattern = pattern
-		}
-		s.live = nil
+		s.pattern, s.live = s.live.RoutePattern(), nil
 	}
 	if s.pattern == "" {
-		s.pattern = served.Pattern
+		s.pattern = cmp.Or(s.patternOnEntry(), served.Pattern)
 	}
 }
 

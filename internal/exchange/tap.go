@@ -1,6 +1,7 @@
 package exchange
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,12 +35,13 @@ var memories = sync.Pool{New: func() any { return new(memory) }}
 
 const maxPooledBody = 2 * DefaultLimit
 
-// Serve runs h as if it had been called with w and r, but with ctx for r's
-// context. Bodies larger than limit are not kept. A panic passes through.
-func (t *Tap) Serve(ctx context.Context, h http.Handler, w http.ResponseWriter, r *http.Request, limit int64) {
+// Begin notes the request. Serve does that if need be; calling Begin first lets
+// other goroutines ask about the request, and call Status, Obstacle and Forget,
+// while Serve runs.
+func (t *Tap) Begin(r *http.Request, limit int64) {
 	m := memories.Get().(*memory)
-	m.request, m.preset = m.request[:0].with(r.Header), m.preset[:0].with(w.Header())
-	t.memory, m.url, m.bare = m, *r.URL, *r.WithContext(context.Background())
+	t.memory, m.url, m.request = m, *r.URL, m.request[:0].with(r.Header)
+	m.bare = *r.WithContext(context.Background())
 	m.bare.URL, m.bare.Header, m.bare.Body, m.bare.GetBody = nil, nil, nil, nil
 	if hasMoreToClone(r) {
 		m.bare = *m.bare.Clone(context.Background())
@@ -47,17 +49,30 @@ func (t *Tap) Serve(ctx context.Context, h http.Handler, w http.ResponseWriter, 
 	t.routing.save(r.Context())
 
 	rec := &t.recorder
-	rec.wire = wire{protocol: protocolOf(r), limit: limit, header: m.header[:0], body: m.body[:0]}
+	rec.protocol, rec.limit, rec.header = protocolOf(r), limit, m.header[:0]
+	rec.body, m.body = m.body[:0], nil
+	if r.Body != nil && r.Body != http.NoBody {
+		rec.upload = &upload{source: r.Body, original: r, length: r.ContentLength, limit: limit, keepAlive: !r.Close}
+	}
+}
+
+// Serve runs h as if it had been called with w and r, but with ctx for r's
+// context. Bodies larger than limit are not kept. A panic passes through.
+func (t *Tap) Serve(ctx context.Context, h http.Handler, w http.ResponseWriter, r *http.Request, limit int64) {
+	if t.memory == nil {
+		t.Begin(r, limit)
+	}
+	rec := &t.recorder
 	rec.features, rec.client = featuresOf(w), w
+	t.memory.preset = t.memory.preset[:0].with(w.Header())
 
 	// The server looks at the type of its own request's Body, so that stays.
-	served, hasBody := r, r.Body != nil && r.Body != http.NoBody
-	if hasBody || !sameContext(ctx, r.Context()) {
+	served := r
+	if rec.upload != nil || !sameContext(ctx, r.Context()) {
 		served = r.WithContext(ctx)
 	}
-	if hasBody {
-		rec.upload = &upload{source: r.Body, original: r, served: served, length: r.ContentLength, limit: limit, keepAlive: !r.Close}
-		served.Body = rec.upload
+	if rec.upload != nil {
+		rec.upload.served, served.Body = served, rec.upload
 	}
 	returned := false
 	defer func() { t.end(r, served, returned) }()
@@ -80,8 +95,8 @@ func (t *Tap) end(r, served *http.Request, returned bool) {
 		rec.end(rec.Header())
 	}
 	rec.cutOff = rec.cutOff || !returned
-	rec.ended.Store(true)
 	t.routing.finish(served)
+	rec.ended.Store(true)
 	if served != r {
 		handBack(r, served)
 	}
@@ -105,32 +120,47 @@ func handBack(r, served *http.Request) {
 	}
 }
 
-// Err says why the exchange cannot be repeated and compared, if so.
+// Obstacle says why the exchange will not be comparable, as soon as that is known.
+func (t *Tap) Obstacle() error {
+	switch rec := &t.recorder; {
+	case rec.takenOver.Load():
+		return errors.New("the control took over the connection")
+	case rec.overflowed.Load():
+		return fmt.Errorf("the response is larger than the limit of %d bytes", rec.limit)
+	case rec.upload != nil:
+		return rec.upload.problem()
+	}
+	return nil
+}
+
+// Err says, after Serve, why the exchange cannot be repeated and compared, if so.
 func (t *Tap) Err() error {
-	rec, u := &t.recorder, t.recorder.upload
-	switch {
+	switch rec, form := &t.recorder, t.memory.bare.MultipartForm; {
 	case rec.failure != "":
 		return errors.New("the control gave no response: " + rec.failure)
-	case rec.hijacked:
-		return errors.New("the control took over the connection")
 	case rec.clientFailed:
 		return errors.New("the response could not be written to the client")
 	case rec.tooLarge:
-		return fmt.Errorf("the response is larger than the limit of %d bytes", rec.limit)
-	case u != nil && u.tooLarge:
-		return fmt.Errorf("the request body is larger than the limit of %d bytes", rec.limit)
-	case u != nil && u.failed:
-		return errors.New("the request body could not be read")
-	case t.memory.bare.MultipartForm != nil && len(t.memory.bare.MultipartForm.File) > 0:
+		rec.overflowed.Store(true) // by interim responses, which write no body
+	case form != nil && len(form.File) > 0:
 		return errors.New("uploaded files were parsed before the request was shadowed, and are gone when it ends")
 	}
-	return nil
+	return t.Obstacle()
+}
+
+// Forget stops keeping the bodies, for a handler that may go on for long.
+func (t *Tap) Forget() {
+	if t.recorder.forgotten.Store(true); t.recorder.upload != nil {
+		t.recorder.upload.forget()
+	}
 }
 
 // Request returns the request as it was before the handler ran.
 func (t *Tap) Request() *Request {
 	r := &Request{Method: t.memory.bare.Method, Target: targetOf(&t.memory.url), Host: t.memory.bare.Host, Header: t.memory.request.header()}
 	if u := t.recorder.upload; u != nil {
+		u.mu.Lock()
+		defer u.mu.Unlock()
 		r.Body, r.Trailer, r.Partial = u.data, u.trailer, !u.whole || u.tooLarge
 	}
 	return r
@@ -142,11 +172,27 @@ func (t *Tap) Response() *Response { return t.recorder.response() }
 // Method returns the request's method.
 func (t *Tap) Method() string { return t.memory.bare.Method }
 
+// Path returns the request's path, escaped.
+func (t *Tap) Path() string { return t.memory.url.EscapedPath() }
+
+// Status returns the response's status, or 0 while the handler runs.
+func (t *Tap) Status() int {
+	if !t.recorder.ended.Load() {
+		return 0
+	}
+	return t.recorder.status
+}
+
 // Secure reports whether the request came over TLS.
 func (t *Tap) Secure() bool { return !t.recorder.plaintext }
 
 // Pattern returns the route that a router left on the request, if any.
-func (t *Tap) Pattern() string { return t.routing.pattern }
+func (t *Tap) Pattern() string {
+	if t.recorder.ended.Load() {
+		return t.routing.pattern
+	}
+	return cmp.Or(t.routing.patternOnEntry(), t.memory.bare.Pattern)
+}
 
 // Copy returns a new request like the one that was served, without its body.
 func (t *Tap) Copy(ctx context.Context) *http.Request {

@@ -3,6 +3,7 @@ package exchange
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"reflect"
@@ -151,6 +152,25 @@ func (u *upload) end(client http.ResponseWriter, aboutToDiscard bool) {
 	u.ended, u.original, u.served = true, nil, nil
 }
 
+// forget stops keeping the body, while the handler may still be reading it.
+func (u *upload) forget() {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.data, u.tooLarge = nil, true
+}
+
+func (u *upload) problem() error {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	switch {
+	case u.tooLarge:
+		return fmt.Errorf("the request body is larger than the limit of %d bytes", u.limit)
+	case u.failed:
+		return errors.New("the request body could not be read")
+	}
+	return nil
+}
+
 var maxBytesReaderType = reflect.TypeOf(http.MaxBytesReader(nil, nil, 0))
 
 // relayLimit closes the connection if an http.MaxBytesReader has asked for
@@ -168,7 +188,7 @@ func (u *upload) overran(status int) bool {
 	if v := reflect.ValueOf(u.served.Body); v.IsValid() && v.Type() == maxBytesReaderType {
 		err, w := v.Elem().FieldByName("err").Elem(), v.Elem().FieldByName("w").Elem()
 		return err.IsValid() && err.Type() == reflect.TypeFor[*http.MaxBytesError]() &&
-			w.IsValid() && w.Kind() == reflect.Struct && w.NumField() > 0 && w.Field(0).Type() == reflect.TypeFor[*recorder]()
+			w.IsValid() && w.Type().Implements(reflect.TypeFor[recording]())
 	}
 	// A reader that we cannot see shows itself by its last Read: it asks for
 	// one byte more than it allows, and has overrun if it gets them all.
