@@ -113,13 +113,13 @@ func (p *proxyCommand) experiment(registry *prometheus.Registry, summary *publis
 	}
 	options := []experiment.Option{
 		experiment.WithSampler(sample), experiment.WithRules(rules), experiment.WithBudget(p.budget),
-		experiment.WithMaxInFlight(p.maxInFlight), experiment.WithPublisher(summary, metrics),
+		experiment.WithMaxInFlight(p.maxInFlight), experiment.WithPublisher(summary, metrics), experiment.WithLogger(proxyLog()),
 	}
 	if len(p.revealed) > 0 {
 		options = append(options, experiment.WithMasking(mask.Reveal(p.revealed...)))
 	}
 	if !p.quiet {
-		options = append(options, experiment.WithPublisher(publisher.Zap(publisher.Stderr())))
+		options = append(options, experiment.WithPublisher(publisher.Zap(proxyLog())))
 	}
 	return experiment.New(p.name, options...)
 }
@@ -142,8 +142,6 @@ func (p *proxyCommand) sampler() (sampler.Sampler, error) {
 	}
 	return sampler.AllOf(all...), nil
 }
-
-var inFlagsTerms = strings.NewReplacer("shadow.Proxy: ", "", "AllowMethods", "--allow-method", "AllowRoutes", "--allow-route", "WithRouteNames", "--route")
 
 func (p *proxyCommand) handler(e *experiment.Experiment, control, candidate string) (http.Handler, error) {
 	transport, err := p.transport()

@@ -2,9 +2,13 @@ package main
 
 import (
 	"encoding/json"
+	"encoding/pem"
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -161,4 +165,54 @@ func TestProxyRefusesBadSettingsBeforeItServes(t *testing.T) {
 	} {
 		penguin(t, append([]string{"proxy", "--listen", "0", "--metrics", "off"}, args...)...).want(t, exitTrouble, want).without(t, "Listening")
 	}
+}
+
+// captureLog returns what has been written to the process's standard error.
+func captureLog(t *testing.T) func() string {
+	file, err := os.Create(filepath.Join(t.TempDir(), "log"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	original := os.Stderr
+	os.Stderr = file
+	t.Cleanup(func() { os.Stderr = original; file.Close() })
+	return func() string { text, _ := os.ReadFile(file.Name()); return string(text) }
+}
+
+func TestProxyAdvisesFlagsThatWork(t *testing.T) {
+	log := captureLog(t)
+	a, b := startService(t, answering(200, `{"note":"sold out"}`)), startService(t, answering(200, `{"note":"in stock"}`))
+	proxy, address := startProxy(t, a.URL, b.URL, "--quiet=false")
+	converse(t, address, "GET /items/7", "")
+	proxy.stop().want(t, exitOK).without(t, "sold out")
+	if !strings.Contains(log(), "add --reveal 'Body.note'") || !strings.Contains(log(), "GET /items/{id}") {
+		t.Errorf("the log is:\n%s", log())
+	}
+	proxy, address = startProxy(t, a.URL, b.URL, "--reveal", "Body.note")
+	converse(t, address, "GET /items/7", "")
+	proxy.stop().want(t, exitOK, "sold out")
+
+	hung := startService(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+	proxy, address = startProxy(t, a.URL, hung.URL, "--budget", "1ms")
+	testenv.Eventually(t, "the pause", func() bool {
+		converse(t, address, "GET /", "")
+		return strings.Contains(log(), "overruns; see --budget")
+	})
+	proxy.stop()
+}
+
+func TestProxyTrustsTheGivenAuthority(t *testing.T) {
+	service := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, "over "+r.Proto) }))
+	service.EnableHTTP2 = true
+	service.StartTLS()
+	defer service.Close()
+	authority := filepath.Join(t.TempDir(), "ca.pem")
+	if err := os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: service.Certificate().Raw}), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	proxy, address := startProxy(t, service.URL, service.URL, "--cacert", authority)
+	if got := converse(t, address, "GET /", ""); !strings.HasSuffix(got, "over HTTP/2.0") {
+		t.Errorf("the client got %q", got)
+	}
+	proxy.stop().want(t, exitOK, "1 match")
 }
