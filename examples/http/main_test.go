@@ -11,7 +11,7 @@ func TestTheFiveDriftsAreShownAndNothingElse(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, want := range []string{
-		"trailing newline missing", "Content-Type in another spelling", "302 → 303",
+		"trailing newline missing", "Content-Type in another spelling", "302 → 303\n",
 		`"invalid_client" → "invalid_scope"`, "404 → 200", "5 drifts in 12 requests",
 	} {
 		if !strings.Contains(out.String(), want) {

@@ -16,7 +16,7 @@ import (
 var printResults = experiment.WithPublisher(publisher.Func(func(_ context.Context, r publisher.Result) error {
 	fmt.Println(r.Outcome, r.Labels[shadow.RouteLabel])
 	for _, d := range r.Differences {
-		fmt.Printf("%s: %s\n%s\n", d.Path, d.Note, r.Input)
+		fmt.Printf("%s\n%s\n", d, r.Input)
 	}
 	return nil
 }))
@@ -45,7 +45,7 @@ func ExampleHandler() {
 	}
 	// Output:
 	// mismatch GET /orders/{id}
-	// Status: 302 → 303
+	// 🐧 Status: 302 → 303
 	// curl -i 'http://example.com/orders/7'
 }
 

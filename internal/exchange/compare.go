@@ -56,8 +56,7 @@ func Compare(c *compare.Comparison, control, candidate *Response) {
 
 func compareStatus(c *compare.Comparison, at compare.Path, control, candidate int) {
 	if control != candidate {
-		change := fmt.Sprintf("%d → %d", control, candidate)
-		c.Add(compare.Difference{Path: at, Kind: StatusDiffers, Control: control, Candidate: candidate, Note: change, Class: change})
+		c.Add(compare.Difference{Path: at, Kind: StatusDiffers, Control: control, Candidate: candidate, Class: fmt.Sprintf("%d → %d", control, candidate)})
 	}
 }
 

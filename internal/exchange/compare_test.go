@@ -56,8 +56,8 @@ func TestDifferencesAreNamedAndHaveFingerprintsOfTheirOwn(t *testing.T) {
 		a, b *Response
 		want string
 	}{
-		{&Response{Status: 302}, &Response{Status: 303}, "Status status 302 → 303"},
-		{&Response{Status: 401}, &Response{Status: 400}, "Status status 401 → 400"},
+		{&Response{Status: 302}, &Response{Status: 303}, "Status status"},
+		{&Response{Status: 401}, &Response{Status: 400}, "Status status"},
 		{reply("ok\n"), reply("ok"), "Body value trailing newline missing"},
 		{reply("a\r\nb"), reply("a\nb"), "Body value line endings"},
 		{reply("yes"), reply("no"), "Body value"},
