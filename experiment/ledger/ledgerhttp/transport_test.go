@@ -219,9 +219,9 @@ func TestARetryAndARedirectSendTheBodyAgain(t *testing.T) {
 	var dropped atomic.Bool
 	s := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		switch {
-		case r.Method == "POST" && !dropped.Swap(true):
+		case r.Method == http.MethodPost && !dropped.Swap(true):
 			panic(http.ErrAbortHandler) // on a reused connection, so the transport retries
-		case r.Method == "POST" && r.URL.Path == "/orders":
+		case r.Method == http.MethodPost && r.URL.Path == "/orders":
 			http.Redirect(w, r, "/moved", http.StatusTemporaryRedirect)
 		default:
 			echo(w, r)
@@ -251,7 +251,7 @@ func TestRequestsAreMaskedInResults(t *testing.T) {
 	post := func(who, secret, body string) func(context.Context) any {
 		return func(ctx context.Context) any {
 			url := s.URL + "/users/" + who + "@example.com?name=" + who + "&api_key=" + secret
-			req, _ := http.NewRequestWithContext(ctx, "POST", url, strings.NewReader(fmt.Sprintf(body, who, secret)))
+			req, _ := http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader(fmt.Sprintf(body, who, secret)))
 			req.Header.Set("X-Api-Key", secret)
 			req.AddCookie(&http.Cookie{Name: "s", Value: secret})
 			resp, err := s.client.Do(req)
