@@ -76,6 +76,18 @@ func (d *Digest) MarshalJSON() ([]byte, error) {
 func (d *Digest) places() map[*entry[tally[evidence]]]int {
 	ranked := slices.Clone(d.clusters.tallies.ordered)
 	slices.SortStableFunc(ranked, func(a, b *entry[tally[evidence]]) int { return cmp.Compare(b.state.count, a.state.count) })
+	// Past the leaders, a flood beneath one field must not crowd out a rare finding elsewhere.
+	rest, crowd := ranked[min(len(ranked), fullyIllustrated):], map[string]int{}
+	field := func(e *entry[tally[evidence]]) string {
+		if e.finding.Pattern == "" {
+			return ""
+		}
+		return nextPrefix(e.finding.Pattern, 0)
+	}
+	for _, e := range rest {
+		crowd[field(e)]++
+	}
+	slices.SortStableFunc(rest, func(a, b *entry[tally[evidence]]) int { return cmp.Compare(crowd[field(a)], crowd[field(b)]) })
 	places := make(map[*entry[tally[evidence]]]int, len(ranked))
 	for i, e := range ranked {
 		places[e] = i
@@ -153,6 +165,6 @@ func (d *Digest) UnmarshalJSON(data []byte) error {
 }
 
 func storedCause(c compare.Cause) compare.Cause {
-	c.Emoji, c.Reason = label.Valid(c.Emoji), shortened(c.Reason)
+	c.Name, c.Emoji, c.Reason, c.Expires = label.Valid(c.Name), label.Valid(c.Emoji), shortened(c.Reason), label.Time(c.Expires)
 	return c
 }

@@ -4,6 +4,7 @@ package label
 import (
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/penguin/penguin/compare"
@@ -48,4 +49,12 @@ func Valid(text string) string {
 		cut--
 	}
 	return text[:cut] + digest
+}
+
+// Time makes an expiry fit for JSON, which ends with the year 9999.
+func Time(t time.Time) time.Time {
+	if last := time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC); t.After(last) {
+		return last
+	}
+	return t
 }
