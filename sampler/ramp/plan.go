@@ -55,6 +55,11 @@ func Steps(window sampler.Window, probabilities ...float64) []Step {
 
 func (s Step) always() bool { return reflect.ValueOf(s.Window).IsZero() }
 
+// Equal reports whether two steps have the same probability and window.
+func (s Step) Equal(other Step) bool {
+	return s.Probability == other.Probability && s.Window.String() == other.Window.String()
+}
+
 // String returns text such as "1/500 Mon-Fri 09:00-17:00", "30%" or "off".
 func (s Step) String() string {
 	if s.Probability == 0 {
@@ -98,6 +103,8 @@ func (p Plan) Validate() error {
 			fail("step %d has probability %v; want above 0 and at most 1 (in Go 1/1000 is 0: write 1.0/1000)", i+1, s.Probability)
 		} else if i > 0 && s.Probability < p.Steps[i-1].Probability {
 			fail("step %d (%v) is below step %d (%v); list the steps from low to high", i+1, s, i, p.Steps[i-1])
+		} else if j := slices.IndexFunc(p.Steps[:i], s.Equal); j >= 0 {
+			fail("steps %d and %d are both %v; leave one out", j+1, i+1, s)
 		}
 	}
 	if p.RaiseAfter < 0 {
@@ -122,6 +129,8 @@ func checkShare(name string, share float64) error {
 	}
 	return fmt.Errorf("ramp: %s is %v; want a share between 0 and 1, such as 0.001 for 0.1%%", name, share)
 }
+
+func (p Plan) last() Step { return p.Steps[len(p.Steps)-1] }
 
 func (p Plan) windowNames() []string {
 	var names []string

@@ -16,7 +16,9 @@ type State struct {
 	Reason string    `json:"reason"` // of the last change
 	// Held stops the ramp from rising by itself, after it was lowered.
 	Held Actor `json:"held,omitempty"`
-	// Suspect is the version that made a guard lower the ramp.
+	// Alarm is why a guard lowered the ramp, and Suspect the version that made
+	// it. They stay until the ramp is raised by hand or the hold is released.
+	Alarm   string `json:"alarm,omitempty"`
 	Suspect string `json:"suspect,omitempty"`
 	// Revision counts changes. Runs sampled before revision Fresh steer nothing,
 	// so that one bad minute on fifty machines costs one step.
@@ -71,18 +73,18 @@ func (p Plan) Adopt(s *State, now time.Time) *Change {
 	if s.Number == 0 {
 		return nil
 	}
-	if i := slices.IndexFunc(p.Steps, func(step Step) bool { return step.String() == s.Step.String() }); i >= 0 {
+	if i := slices.IndexFunc(p.Steps, s.Step.Equal); i >= 0 {
 		s.Number = i + 1
 		return nil
 	}
-	number, to := p.at(s.Step.Probability)
-	if to.String() == s.Step.String() {
+	number, to := p.at(min(s.Step.Probability, p.last().Probability))
+	if to.Equal(s.Step) {
 		s.Number = number
 		return nil
 	}
-	held, suspect := s.Held, s.Suspect
+	before := *s
 	c := s.change(number, to, ByPlan, "the plan's steps changed", now)
-	s.Held, s.Suspect = held, suspect
+	s.Held, s.Alarm, s.Suspect = before.Held, before.Alarm, before.Suspect
 	return c
 }
 
@@ -91,7 +93,7 @@ func (p Plan) Adopt(s *State, now time.Time) *Change {
 func (p Plan) at(probability float64) (number int, step Step) {
 	number = 1
 	for i, s := range p.Steps {
-		if s.Probability <= probability && s.Probability > p.step(number).Probability {
+		if s.Probability <= probability && p.step(number).Probability < probability {
 			number = i + 1
 		}
 	}
@@ -178,10 +180,10 @@ func (p Plan) Apply(s *State, m Move, reason string, now time.Time) (*Change, er
 	if err != nil {
 		return nil, err
 	}
-	lowered := number == 0 || number < s.Number || to.Probability < s.Step.Probability
+	before := *s
 	c := s.change(number, to, ByHand, reason, now)
-	if lowered {
-		s.Held = ByHand
+	if number == 0 || number < before.Number || to.Probability < before.Step.Probability {
+		s.Held, s.Alarm, s.Suspect = ByHand, before.Alarm, before.Suspect
 	}
 	return c, nil
 }

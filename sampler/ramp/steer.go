@@ -1,6 +1,7 @@
 package ramp
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 )
@@ -20,7 +21,21 @@ type Progress struct {
 	Baseline Runs `json:"baseline"`
 	Rising   Runs `json:"rising"`
 	Slow     Runs `json:"slow"`
+	// Earlier is the baseline of what came before, so that a release which is
+	// worse from its first run counts as a rise too.
+	Earlier Runs `json:"earlier,omitzero"`
 }
+
+// Next returns the Progress that the candidate's next version starts with. It
+// holds no evidence for that version, only the rate to measure a rise against.
+func (g *Progress) Next() Progress {
+	if mismatchBound(g.Earlier) < mismatchBound(g.Baseline) {
+		return Progress{Earlier: g.Earlier}
+	}
+	return Progress{Earlier: g.Baseline}
+}
+
+func mismatchBound(r Runs) float64 { return upperBound(r.Mismatches, r.Judged()) }
 
 // Observe adds runs that were sampled at the given revision of the state.
 func (p Plan) Observe(to *Progress, s State, revision int64, runs Runs, now time.Time) {
@@ -28,8 +43,8 @@ func (p Plan) Observe(to *Progress, s State, revision int64, runs Runs, now time
 	if to.Revision != s.Revision {
 		if to.Revision < s.Fresh {
 			// What was seen has been acted on: a rate that stays high is the new normal.
-			if s.Held == ByGuard && to.Rising.Judged() > 0 {
-				to.Baseline = to.Rising
+			if s.Alarm != "" && to.Rising.Judged() > 0 {
+				to.Baseline, to.Earlier = to.Rising, Runs{}
 			}
 			to.Rising, to.Slow = Runs{}, Runs{}
 		}
@@ -38,7 +53,11 @@ func (p Plan) Observe(to *Progress, s State, revision int64, runs Runs, now time
 	if revision < s.Fresh {
 		return
 	}
-	to.Step.Add(runs)
+	if revision >= s.Revision {
+		to.Step.Add(runs)
+	} else { // from a step that another process has left: they may stop the next rise, but not earn it
+		to.Step.Add(Runs{Mismatches: runs.Mismatches, Panics: runs.Panics, Overruns: runs.Overruns})
+	}
 	to.Rising.Add(runs)
 	to.Slow.Add(runs)
 	if share(to.Rising.Mismatches, to.Rising.Judged()) <= p.risen(to) {
@@ -53,7 +72,7 @@ func (p Plan) Observe(to *Progress, s State, revision int64, runs Runs, now time
 // risen is the mismatch rate that counts as a rise: twice the most that the
 // earlier one may have been. A rate that was always high is no reason to sample less.
 func (p Plan) risen(g *Progress) float64 {
-	return 2 * max(p.Ready.Limit, upperBound(g.Baseline.Mismatches, g.Baseline.Judged()))
+	return 2 * max(p.Ready.Limit, mismatchBound(g.Next().Earlier))
 }
 
 // Steer lowers or raises s by at most one step, on the progress of each
@@ -64,12 +83,7 @@ func (p Plan) Steer(s *State, version string, current bool, candidates []*Progre
 	if len(candidates) > 0 && s.Number > 0 {
 		for _, g := range candidates {
 			if alarm := p.alarm(g); alarm != "" && g.Revision == s.Revision {
-				held, number := s.Held, p.below(*s)
-				c := s.change(number, p.step(number), ByGuard, alarm, now)
-				if s.Held, s.Suspect = ByGuard, version; held == ByHand {
-					s.Held = ByHand
-				}
-				return c
+				return p.lower(s, alarm, version, current, now)
 			}
 		}
 	}
@@ -93,6 +107,16 @@ func (p Plan) Steer(s *State, version string, current bool, candidates []*Progre
 	return s.change(number, p.step(number), ByPlan, reason, now)
 }
 
+func (p Plan) lower(s *State, alarm, version string, current bool, now time.Time) *Change {
+	before, number := *s, p.below(*s)
+	c := s.change(number, p.step(number), ByGuard, alarm, now)
+	s.Held, s.Alarm, s.Suspect = cmp.Or(before.Held, ByGuard), alarm, version
+	if !current && before.Alarm != "" { // an old version must not clear the current one
+		s.Alarm, s.Suspect = before.Alarm, before.Suspect
+	}
+	return c
+}
+
 func (p Plan) alarm(g *Progress) string {
 	switch {
 	case g.Step.Panics > p.Ready.MaxPanics:
@@ -100,8 +124,9 @@ func (p Plan) alarm(g *Progress) string {
 	case provenAbove(g.Slow.Overruns, g.Slow.Judged(), p.MaxOverruns, guardOdds):
 		return fmt.Sprintf("the candidate was over budget in %d of %d runs", g.Slow.Overruns, g.Slow.Judged())
 	case provenAbove(g.Rising.Mismatches, g.Rising.Judged(), p.risen(g), guardOdds):
+		usual := g.Next().Earlier
 		return fmt.Sprintf("mismatches rose from %s to %d in %d runs",
-			percent(share(g.Baseline.Mismatches, g.Baseline.Judged())), g.Rising.Mismatches, g.Rising.Judged())
+			percent(share(usual.Mismatches, usual.Judged())), g.Rising.Mismatches, g.Rising.Judged())
 	}
 	return ""
 }

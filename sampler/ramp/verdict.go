@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 )
 
@@ -42,10 +44,16 @@ func (r Runs) Unjudged() uint64 { return r.Inconclusive + r.Lost }
 // Rate is the share of penguins among judged runs, or 0 without any.
 func (r Runs) Rate() float64 { return share(r.Penguins(), r.Judged()) }
 
+func (r Runs) provenAbove(limit float64) bool {
+	return provenAbove(r.Penguins(), r.Judged(), limit, verdictOdds)
+}
+
 // Evidence is what a verdict rests on.
 type Evidence struct {
 	Runs    Runs                      `json:"runs"`
 	Windows map[string]WindowEvidence `json:"windows,omitempty"`
+	// Step is the runs made at the ramp's present step. Only a sticky plan asks for them.
+	Step Runs `json:"step,omitzero"`
 }
 
 // WindowEvidence is the part of the evidence from one named window.
@@ -135,7 +143,7 @@ func (c Criteria) Judge(e Evidence) Verdict {
 		Status: Ready, Runs: e.Runs, Rate: e.Runs.Rate(), UpperBound: upperBound(penguins, judged), Limit: c.Limit,
 		Unjudged: share(unjudged, judged+unjudged), MoreRuns: cleanRunsNeeded(penguins, judged, c.Limit),
 	}
-	if provenAbove(penguins, judged, c.Limit, verdictOdds) {
+	if e.Runs.provenAbove(c.Limit) {
 		v.against("%d penguins in %d judged runs (%s) is above the limit of %s", penguins, judged, percent(v.Rate), percent(c.Limit))
 	} else if v.MoreRuns > 0 {
 		v.missing("%d more runs without a penguin", v.MoreRuns)
@@ -149,6 +157,12 @@ func (c Criteria) Judge(e Evidence) Verdict {
 	for _, need := range c.Windows {
 		v.require(need, e.Windows[need.Name])
 	}
+	// Busy clean days must not outvote bad nights.
+	for _, name := range slices.Sorted(maps.Keys(e.Windows)) {
+		if runs := e.Windows[name].Runs; name != "" && v.Rate <= c.Limit && runs.provenAbove(c.Limit) {
+			v.against("the rate in the window %q is %s, above the limit", name, percent(runs.Rate()))
+		}
+	}
 	return v
 }
 
@@ -159,29 +173,36 @@ func (v *Verdict) require(need WindowNeed, e WindowEvidence) {
 	if runs := cmp.Or(need.Runs, 100); e.Runs.Judged() < runs {
 		v.missing("%d more judged runs in the window %q", runs-e.Runs.Judged(), need.Name)
 	}
-	// Busy clean days must not outvote bad nights.
-	if provenAbove(e.Runs.Penguins(), e.Runs.Judged(), v.Limit, verdictOdds) {
-		v.against("the rate in the window %q is %s, above the limit", need.Name, percent(e.Runs.Rate()))
-	} else if e.Runs.Rate() >= v.Limit {
+	if e.Runs.Rate() >= v.Limit {
 		v.missing("a rate below the limit in the window %q, now %s", need.Name, percent(e.Runs.Rate()))
 	}
 }
 
 // Judge is [Criteria.Judge] for a version under a ramp. It is not ready while
-// a guard holds the ramp against it, nor before the ramp has reached the hours
-// (and, if sticky, the keys) of the last step.
+// a guard's alarm stands against it, nor before it has run in the hours (and,
+// if sticky, for the keys) of the last step.
 func (p Plan) Judge(s State, version string, e Evidence) Verdict {
 	p = p.WithDefaults()
-	v := p.Ready.Judge(e)
-	if s.Held == ByGuard && s.Suspect == version {
-		v.against("the ramp was lowered because %s", s.Reason)
+	last, reached := p.last(), p.step(max(s.Number, 1))
+	// A plan that opens the nights last has not been followed until they have had runs.
+	if len(p.Ready.Windows) == 0 && !p.step(1).always() && last.always() {
+		for _, w := range p.Windows {
+			p.Ready.Windows = append(slices.Clip(p.Ready.Windows), WindowNeed{Name: w.Name()})
+		}
 	}
-	last, reached := p.step(len(p.Steps)), p.step(max(s.Number, 1))
+	v := p.Ready.Judge(e)
+	if s.Alarm != "" && s.Suspect == version {
+		v.against("the ramp was lowered because %s", s.Alarm)
+	}
 	if reached.Window.String() != last.Window.String() && !reached.always() {
 		v.missing("runs outside %v: raise the ramp", reached.Window)
 	}
-	if p.Sticky && reached.Probability < last.Probability {
-		v.missing("runs for the keys that a sticky ramp leaves out until %v", last)
+	if p.Sticky {
+		if s.Step.Probability < last.Probability {
+			v.missing("runs for the keys that a sticky ramp leaves out until %v", last)
+		} else if more := cleanRunsNeeded(e.Step.Penguins(), e.Step.Judged(), v.Limit); more > v.MoreRuns {
+			v.missing("%d more runs without a penguin at the last step, which has every key", more)
+		}
 	}
 	return v
 }
