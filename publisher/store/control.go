@@ -28,6 +28,16 @@ type control struct {
 	Epoch    int64              `json:"epoch"` // counts the phantoms added
 }
 
+// adopt takes plan on. The state is fitted only to steps that are new, so a
+// probability that was set by hand above the last step stays.
+func (c *control) adopt(plan *ramp.Plan, now time.Time) (change *ramp.Change) {
+	if c.Plan == nil || !slices.EqualFunc(c.Plan.Steps, plan.Steps, ramp.Step.Equal) {
+		change = plan.Adopt(&c.State, now)
+	}
+	c.Plan = plan
+	return change
+}
+
 // A Phantom accepts the differences with one fingerprint, for a while.
 type Phantom struct {
 	Fingerprint string    `json:"fingerprint"`

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
 	"math/rand/v2"
 	"sync/atomic"
 	"time"
@@ -20,11 +21,15 @@ type database struct {
 	readOnly bool
 
 	exists, prepared atomic.Bool
+	identity         atomic.Pointer[fs.FileInfo] // of the file, when last seen
 }
 
 func (db *database) fail(err error) error {
 	if err == nil {
 		return nil
+	}
+	if text := err.Error(); quotedLocation.MatchString(text) {
+		err = errors.New(quotedLocation.ReplaceAllString(text, "cannot parse the location"))
 	}
 	return fmt.Errorf("store %s: %w", db.name, err)
 }
@@ -86,11 +91,10 @@ func (db *database) update(ctx context.Context, experiment string, f func(*trans
 
 // transact may call f again, so f must change nothing but the database and its results.
 func (db *database) transact(ctx context.Context, write bool, f func(*transaction) error) error {
-	if db.file != "" && missing(db.file) {
-		db.exists.Store(false)
-		db.pool.SetMaxIdleConns(0) // those connections hold the deleted file
-		db.pool.SetMaxIdleConns(2)
-		return db.fail(ErrNoStore)
+	if db.file != "" {
+		if err := db.checkFile(); err != nil {
+			return db.fail(err)
+		}
 	}
 	options := &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}
 	if write {

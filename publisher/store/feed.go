@@ -11,7 +11,6 @@ import (
 
 	"github.com/penguin/penguin/compare"
 	"github.com/penguin/penguin/publisher"
-	"github.com/penguin/penguin/sampler/ramp"
 )
 
 const maxSources = 16 // experiments of one name whose counters are still read
@@ -144,7 +143,10 @@ func (f *feed) collect() {
 		delta, changed := gained(s.last, now)
 		s.last = now
 		f.mu.Lock()
-		if f.probability = now.Probability; changed {
+		if now.Probability >= 0 && now.Probability <= 1 { // a NaN in the batch would fail every write
+			f.probability = now.Probability
+		}
+		if changed {
 			f.batch().addStats(s.version, delta)
 		}
 		f.mu.Unlock()
@@ -255,14 +257,10 @@ func (f *feed) refresh(ctx context.Context) error {
 func (f *feed) follow(c *control) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.revision = c.State.Revision
 	if m := f.migration; m != nil {
-		// What the next write will record: the start of a new ramp, or an edited plan.
-		state := c.State
-		if c.Plan == nil || !slices.EqualFunc(c.Plan.Steps, m.plan.Steps, func(a, b ramp.Step) bool { return a.String() == b.String() }) {
-			m.plan.Adopt(&state, time.Now())
-		}
-		m.sampler.Follow(state)
+		c.adopt(&m.plan, time.Now()) // as the next write will: the start of a new ramp, or an edited plan
+		m.sampler.Follow(c.State)
 		m.phantoms.Store(&c.Phantoms)
 	}
+	f.revision = c.State.Revision
 }

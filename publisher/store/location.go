@@ -16,36 +16,63 @@ import (
 
 var (
 	urlScheme       = regexp.MustCompile(`^([a-zA-Z][a-zA-Z0-9+.:-]*)://`)
-	postgresKeyword = regexp.MustCompile(`(^|\s)(host|dbname|user|password|service)\s*=`)
+	postgresKeyword = regexp.MustCompile(`(?i)(^|[\s;])(host|dbname|user|password|service)\s*=`)
+	keywordList     = regexp.MustCompile(`^([a-z_]+\s*=\s*('(\\.|[^'\\])*'|(\\.|[^\s'\\])*)(\s+|$))+$`)
+	joinedPassword  = regexp.MustCompile(`(?i)[;,&]\s*password\s*=`)
+	loginParameter  = regexp.MustCompile(`[?&](user|password|sslpassword)=[^&#]*`)
+	mistypedURL     = regexp.MustCompile(`://|:.*@`)
+	// The driver quotes a location that it cannot parse, and hides only some ways of writing a password.
+	quotedLocation = regexp.MustCompile("(?s)cannot parse `.*`")
 )
 
+// openDatabase never repeats a location that it refuses, since it may hold a password anywhere.
 func openDatabase(location string, readOnly bool) (*database, error) {
-	location = strings.TrimSpace(location)
+	location = unquoted(strings.TrimSpace(location))
 	scheme := ""
 	if m := urlScheme.FindStringSubmatch(location); m != nil {
 		scheme = strings.ToLower(m[1])
 	}
-	switch scheme {
-	case "postgres", "postgresql":
-		u, err := url.Parse(location)
-		if err != nil { // its text would show the password
-			return nil, errors.New("the PostgreSQL URL does not parse; write postgres://user:password@host:5432/database, with special characters percent-encoded")
-		}
-		return connect(&database{dialect: &postgres, name: "postgres://" + u.Host + u.Path, readOnly: readOnly}, scheme+location[len(scheme):])
-	case "sqlite", "file":
+	switch {
+	case scheme == "postgres" || scheme == "postgresql":
+		return openURL(scheme+location[len(scheme):], readOnly)
+	case scheme == "sqlite" || scheme == "file":
 		return openFile(location[len(scheme+"://"):], readOnly)
-	case "":
-		if postgresKeyword.MatchString(location) {
-			return connect(&database{dialect: &postgres, name: "on PostgreSQL", readOnly: readOnly}, location)
-		}
+	case scheme != "":
+		return nil, fmt.Errorf("%s:// is not supported; give the path of a SQLite file or a postgres:// URL", scheme)
+	case !postgresKeyword.MatchString(location):
 		return openFile(strings.TrimPrefix(strings.TrimPrefix(location, "sqlite:"), "file:"), readOnly)
+	case !keywordList.MatchString(location) || joinedPassword.MatchString(location):
+		return nil, errors.New("the PostgreSQL settings do not parse; write host=db dbname=penguin password='two words', with spaces between them")
 	}
-	return nil, fmt.Errorf("%s:// is not supported; give the path of a SQLite file or a postgres:// URL", scheme)
+	return connect(&database{dialect: &postgres, name: "on PostgreSQL", readOnly: readOnly}, location)
+}
+
+// unquoted removes the quotes that an environment file may leave on a value.
+func unquoted(text string) string {
+	if n := len(text); n >= 2 && text[0] == text[n-1] && (text[0] == '"' || text[0] == '\'') {
+		return text[1 : n-1]
+	}
+	return text
+}
+
+func openURL(location string, readOnly bool) (*database, error) {
+	u, err := url.Parse(location)
+	// A bare / ? or # in a password would make its parts the host and the database, which messages show.
+	if err != nil || strings.Contains(location, "#") || strings.Contains(u.EscapedPath()+loginParameter.ReplaceAllString("?"+u.RawQuery, ""), "@") {
+		return nil, errors.New("the PostgreSQL URL does not parse; write postgres://user:password@host:5432/database, with special characters percent-encoded")
+	}
+	return connect(&database{dialect: &postgres, name: "postgres://" + u.Host + u.Path, readOnly: readOnly}, location)
 }
 
 func openFile(path string, readOnly bool) (*database, error) {
-	if path == "" || path == ":memory:" || strings.ContainsAny(path, "?\x00") {
-		return nil, fmt.Errorf("%q is no location; give the path of a SQLite file, without parameters, or a postgres:// URL", path)
+	const want = "give the path of a SQLite file, without parameters, or a postgres:// URL"
+	switch {
+	case mistypedURL.MatchString(path[len(filepath.VolumeName(path)):]):
+		return nil, errors.New("the location looks like a mistyped URL; " + want)
+	case strings.Contains(path, "?"):
+		return nil, errors.New("the location has parameters; " + want)
+	case path == "" || path == ":memory:" || strings.Contains(path, "\x00"):
+		return nil, fmt.Errorf("%q is no location; %s", path, want)
 	}
 	if rest, ok := strings.CutPrefix(path, "~/"); ok { // no shell expands it in a flag or a settings file
 		home, err := os.UserHomeDir()
@@ -97,9 +124,23 @@ func createPrivately(path string) error {
 	return f.Close()
 }
 
-func missing(path string) bool {
+// checkFile lets go of a file that has been deleted or replaced. SQLite would
+// go on writing to it, and nobody would see those results.
+func (db *database) checkFile() error {
 	creating.Lock()
-	defer creating.Unlock()
-	_, err := os.Stat(path)
-	return errors.Is(err, fs.ErrNotExist)
+	now, err := os.Stat(db.file)
+	creating.Unlock()
+	gone := errors.Is(err, fs.ErrNotExist)
+	if err != nil && !gone {
+		return err
+	}
+	if before := db.identity.Swap(&now); gone || before != nil && !os.SameFile(*before, now) {
+		db.exists.Store(false)
+		db.pool.SetMaxIdleConns(0)
+		db.pool.SetMaxIdleConns(2)
+	}
+	if gone {
+		return ErrNoStore
+	}
+	return nil
 }

@@ -91,7 +91,7 @@ func (t *tally) add(r *publisher.Result) {
 	if r.Outcome == publisher.Phantom {
 		for _, f := range r.Findings {
 			if !f.Cause.Expires.IsZero() {
-				t.accept(f.Fingerprint, accepted{1, f.Cause.Expires})
+				t.accept(f.Fingerprint, accepted{1, label.Time(f.Cause.Expires)})
 			}
 		}
 	}
@@ -133,6 +133,8 @@ func (t *tally) catchUp(epoch int64) {
 		return
 	}
 	t.Epoch = epoch
+	// The usual rate may fall now, and a rise must be measured from there.
+	t.Progress.Earlier, t.Progress.Baseline = t.Progress.Next().Earlier, ramp.Runs{}
 	if t.Progress.Step.Mismatches > 0 {
 		t.Progress.Step = ramp.Runs{Panics: t.Progress.Step.Panics}
 	}
@@ -153,6 +155,9 @@ func (t *tally) catchUp(epoch int64) {
 func (t *tally) evidence(c *control, lost uint64, now time.Time) ramp.Evidence {
 	t.catchUp(c.Epoch)
 	e := ramp.Evidence{Runs: ramp.Runs{Lost: lost}, Windows: map[string]ramp.WindowEvidence{}}
+	if t.Progress.Revision == c.State.Revision {
+		e.Step = t.Progress.Step
+	}
 	for name, w := range t.Windows {
 		e.Runs.Add(w.Evidence.Runs)
 		e.Windows[name] = w.Evidence

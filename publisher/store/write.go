@@ -98,6 +98,9 @@ func (w batchWriter) writeVersion(o *overview, name string, from *versionBatch) 
 	runs := map[string]*ramp.Runs{}
 	for _, candidate := range slices.Sorted(maps.Keys(from.Candidates)) {
 		stored, batch := o.candidate(candidate), from.Candidates[candidate]
+		if v.Candidates[stored] == nil && current {
+			at(&v.Candidates, stored).Progress = w.inherited(o.Versions[1:], stored)
+		}
 		t := at(&v.Candidates, stored)
 		t.Epoch = w.control.Epoch
 		at(&runs, stored).Add(t.merge(batch))
@@ -117,11 +120,19 @@ func (w batchWriter) writeVersion(o *overview, name string, from *versionBatch) 
 	w.put(versionKey, &v, time.Time{})
 }
 
+// inherited returns what a candidate takes over from the last version in which it ran.
+func (w batchWriter) inherited(replaced []Version, candidate string) ramp.Progress {
+	var v versionRecord
+	if i := slices.IndexFunc(replaced, func(v Version) bool { return slices.Contains(v.Candidates, candidate) }); i >= 0 {
+		w.get(key{experiment: w.experiment, kind: versionKind, version: replaced[i].Name}, &v)
+	}
+	return at(&v.Candidates, candidate).Progress.Next()
+}
+
 func (w batchWriter) steer(version string, current bool, v *versionRecord, runs map[string]*ramp.Runs) {
 	c := w.control
 	if current || c.Plan == nil {
-		c.Plan = w.batch.plan
-		w.record(w.experiment, c.Plan.Adopt(&c.State, w.now))
+		w.record(w.experiment, c.adopt(w.batch.plan, w.now))
 	}
 	for name, t := range v.Candidates {
 		c.Plan.Observe(&t.Progress, c.State, w.batch.revision, *at(&runs, name), w.now)
