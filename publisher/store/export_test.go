@@ -16,3 +16,6 @@ func (s *Store) FlushAndForget(ctx context.Context, experiment string) error {
 	f.sealed = b
 	return err
 }
+
+// Upgrade brings the schema up to date, as a job does before it reads or writes.
+func (s *Store) Upgrade(ctx context.Context) error { return s.db.prepare(ctx) }

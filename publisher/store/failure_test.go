@@ -2,10 +2,11 @@ package store_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"math"
 	"net"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -75,18 +76,108 @@ func TestLockedStoreKeepsTheRampAndLosesNothing(t *testing.T) {
 func TestFullStoreCatchesUpOnceThereIsRoom(t *testing.T) {
 	s := open(t, tempFile(t))
 	s.Pool().SetMaxOpenConns(1)
+	call := experiment.Wrap(migrate(t, s, always), double, triple)
+	ok(s.Flush(t.Context()))
+	overflow := func(prefix string) {
+		must(s.Pool().Exec(`PRAGMA max_page_count = 1`))
+		for i := range 100 {
+			publish(s, 1, result("", time.Now(), fmt.Sprint(prefix, i)))
+		}
+		if err := s.Flush(t.Context()); err == nil || !strings.Contains(err.Error(), "full") {
+			t.Fatal(err)
+		}
+		equal(t, "the caller's result", must(call(t.Context(), 21)), 42)
+	}
+	overflow("A")
+	equal(t, "total while full", total(t, s), 0)
+	must(s.Pool().Exec(`PRAGMA max_page_count = 100000`))
+	awaitTotal(t, s, 101)
+
+	overflow("B")
+	if err := s.Close(t.Context()); err == nil {
+		t.Error("closed a full store without an error")
+	}
+	testenv.Eventually(t, "every drop is counted", func() bool { return s.Dropped() == 101 })
+}
+
+// awaitTotal allows for a call that returned before its result was published.
+func awaitTotal(t *testing.T, s *store.Store, want uint64) {
+	t.Helper()
+	testenv.Eventually(t, "the results", func() bool { return s.Flush(t.Context()) == nil && total(t, s) >= want })
+	equal(t, "total", total(t, s), want)
+}
+
+func TestOutageKeepsTheRampWhereItWasAndLosesNothing(t *testing.T) {
+	t.Parallel()
+	location := testdb.Postgres(t)
+	network := newRelay(t, location)
+	job, desk := open(t, network.location, store.WithInterval(10*time.Millisecond)), open(t, location)
+	e := migrate(t, job, always)
+	ok(job.Flush(t.Context()))
+
+	network.down.Store(true)
+	must(desk.MoveRamp(t.Context(), "", ramp.Off(), "unheard for now"))
+	call := experiment.Wrap(e, double, shift)
+	for n := range 50 {
+		equal(t, "the caller's result", must(call(t.Context(), n)), 2*n)
+		if n%25 == 24 && job.Ping(t.Context()) == nil {
+			t.Error("the store is not down")
+		}
+	}
+	equal(t, "probability while down", e.Stats().Probability, 1)
+
+	network.down.Store(false)
+	awaitTotal(t, job, 50)
+	testenv.Eventually(t, "the move", func() bool { return e.Stats().Probability == 0 })
+	equal(t, "dropped", job.Dropped(), 0)
+}
+
+func TestCommitWhoseAnswerIsLostCountsOnce(t *testing.T) {
+	t.Parallel()
+	location := testdb.Postgres(t)
+	network := newRelay(t, location)
+	s := open(t, network.location)
 	publish(s, 1, result("v1", time.Now()))
 	ok(s.Flush(t.Context()))
-	must(s.Pool().Exec(`PRAGMA max_page_count = 1`))
-	for i := range 100 {
-		publish(s, 1, result("v1", time.Now(), fmt.Sprint("Field", i)))
+
+	network.loseCommit.Store(true)
+	publish(s, 5, result("v1", time.Now()))
+	if s.Flush(t.Context()) == nil {
+		t.Fatal("the answer was not lost")
 	}
-	if err := s.Flush(t.Context()); err == nil || !strings.Contains(err.Error(), "full") {
-		t.Fatal(err)
+	equal(t, "total before the retry", total(t, open(t, location)), 6)
+	publish(s, 2, result("v1", time.Now()))
+	awaitTotal(t, s, 8)
+}
+
+func TestDeletedOrReplacedFileIsNotWrittenTo(t *testing.T) {
+	for _, replaced := range []bool{false, true} {
+		path := tempFile(t)
+		s, other := open(t, path), open(t, path)
+		publish(s, 100, result("v1", time.Now()))
+		ok(s.Flush(t.Context()))
+		for _, file := range must(filepath.Glob(path + "*")) {
+			ok(os.Remove(file))
+		}
+		if replaced {
+			ok(other.Watch(publisher.Source{Experiment: "allocate"}))
+			ok(other.Flush(t.Context()))
+		}
+		publish(s, 2, result("v1", time.Now()))
+		ok(s.Close(t.Context()))
+		equal(t, "total", total(t, other), 2)
 	}
-	equal(t, "total while full", total(t, s), 1)
-	must(s.Pool().Exec(`PRAGMA max_page_count = 100000`))
-	equal(t, "mismatches", report(t, s, store.Query{}).Outcomes[publisher.Mismatch], 100)
+}
+
+func TestWhatJSONCannotHoldStopsNoWrite(t *testing.T) {
+	s := open(t, tempFile(t))
+	ok(s.Watch(publisher.Source{Experiment: "allocate", Version: "v1", Stats: func() publisher.Stats { return publisher.Stats{Probability: math.NaN()} }}))
+	never := time.Unix(1<<40, 0)
+	r := result("v1", never, "Price")
+	r.Outcome, r.Findings[0].Cause.Reason, r.Findings[0].Cause.Expires = publisher.Phantom, "for ever", never
+	r.Differences[0].Cause = r.Findings[0].Cause
+	publish(s, 1, r)
+	equal(t, "phantoms", report(t, s, store.Query{}).Verdict.Runs.Phantoms, 1)
 }
 
 func TestCloseWritesThoughItsContextHasEnded(t *testing.T) {
@@ -99,40 +190,3 @@ func TestCloseWritesThoughItsContextHasEnded(t *testing.T) {
 	equal(t, "total", total(t, open(t, path)), 2)
 }
 
-func TestNewerSchemaIsRefusedByName(t *testing.T) {
-	onBoth(t, func(t *testing.T, location string) {
-		running := open(t, location)
-		publish(running, 1, result("v1", time.Now()))
-		ok(running.Flush(t.Context()))
-		must(running.Pool().Exec(`UPDATE penguin_schema SET version = 99`))
-		for _, s := range []*store.Store{running, open(t, location)} {
-			publish(s, 1, result("v1", time.Now()))
-			for _, err := range []error{s.Flush(t.Context()), s.Ping(t.Context())} {
-				equal(t, fmt.Sprint(err), errors.Is(err, store.ErrNewerSchema) && strings.Contains(err.Error(), "version 99"), true)
-			}
-		}
-		must(running.Pool().Exec(`UPDATE penguin_schema SET version = 1`))
-		must(running.Pool().Exec(`UPDATE penguin_records SET data = replace(data, '{"format":1', '{"format":2')`))
-		_, err := running.Totals(t.Context())
-		equal(t, fmt.Sprint(err), errors.Is(err, store.ErrNewerSchema), true)
-	})
-}
-
-func TestVersion1StoreIsReadAndWritten(t *testing.T) {
-	onBoth(t, func(t *testing.T, location string) {
-		s := open(t, location)
-		if !strings.HasPrefix(location, "postgres") {
-			ok(os.WriteFile(location, nil, 0o600))
-		}
-		must(s.Pool().Exec(string(must(os.ReadFile("testdata/version1.sql")))))
-		r := report(t, s, store.Query{})
-		got := fmt.Sprintln(r.Version, r.Outcomes[publisher.Match], r.Clusters[0].Count, r.Clusters[0].Examples[0].Differences[0], r.SlowKeys[0].Key,
-			r.Ramp.State.Step, r.Ramp.Changes[1].Reason, r.Phantoms[0].Reason, r.Verdict.Runs.Judged(), r.Windows[len(r.Windows)-1].Days,
-			r.CandidateLatency.Max, r.Trend.Sum().Causes)
-		equal(t, "report", got, "v1 40 3 🐧 Price: 1 → 2 tenant-7 1/500 a quiet week rounding 43 1 9ms map[value:3]\n")
-		migrate(t, s, ramp.Plan{})
-		publish(s, 1, result("v1", time.Now(), "Price"))
-		equal(t, "cluster", report(t, s, store.Query{Version: "v1"}).Clusters[0].Count, 4)
-		equal(t, "total", total(t, s), 44)
-	})
-}

@@ -3,6 +3,7 @@ package store_test
 import (
 	"context"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -148,4 +149,56 @@ func TestLostRunsAndMissingNightsWithholdReady(t *testing.T) {
 		equal(t, "lost", v.Runs.Lost, 1500)
 		equal(t, "status", v.Status, ramp.NotEnoughEvidence)
 	}
+}
+
+func TestProcessesThatAllEarnedAStepTakeItOnce(t *testing.T) {
+	onBoth(t, func(t *testing.T, location string) {
+		var jobs []*store.Store
+		for range 8 {
+			s := open(t, location)
+			m := s.Migration(ramp.Plan{RaiseAfter: time.Nanosecond})
+			ok(m.Watch(publisher.Source{Experiment: "allocate", Version: "v1"}))
+			publish(m, 100, result("v1", time.Now()))
+			jobs = append(jobs, s)
+		}
+		var flushes sync.WaitGroup
+		for _, s := range jobs {
+			flushes.Go(func() { testenv.Eventually(t, "a flush", func() bool { return s.Flush(t.Context()) == nil }) })
+		}
+		flushes.Wait()
+		r := report(t, jobs[0], store.Query{})
+		equal(t, "step", r.Ramp.State.Number, 2)
+		equal(t, "changes", len(r.Ramp.Changes), 2)
+		equal(t, "matches", r.Outcomes[publisher.Match], 800)
+	})
+}
+
+func TestReleaseThatMismatchesMoreLowersTheRamp(t *testing.T) {
+	s := open(t, tempFile(t))
+	m := s.Migration(ramp.Plan{})
+	ok(m.Watch(publisher.Source{Experiment: "allocate", Version: "v1"}))
+	ok(s.Flush(t.Context()))
+	must(s.MoveRamp(t.Context(), "", ramp.ToStep(8), "go"))
+	for _, n := range []int{1, 10_000} { // the first write brings the move back
+		publish(m, n, result("v1", time.Now()))
+		ok(s.Flush(t.Context()))
+	}
+	publish(m, 90, result("v2", time.Now()))
+	publish(m, 10, result("v2", time.Now(), "Price"))
+	r := report(t, s, store.Query{})
+	equal(t, "state", r.Ramp.State.Step.String()+": "+r.Ramp.State.Alarm, "1/2: mismatches rose from 0% to 10 in 100 runs")
+	equal(t, "judged", r.Verdict.Runs.Judged(), 100)
+}
+
+func TestProbabilitySetAboveThePlanStaysUntilThePlanChanges(t *testing.T) {
+	path := tempFile(t)
+	run := func(last float64) float64 {
+		s := open(t, path)
+		migrate(t, s, ramp.Plan{Steps: ramp.Steps(sampler.Window{}, 0.1, last)})
+		return report(t, s, store.Query{}).Ramp.State.Step.Probability
+	}
+	run(0.5)
+	must(open(t, path).MoveRamp(t.Context(), "", ramp.ToProbability(1), "one full run"))
+	equal(t, "with the same plan", run(0.5), 1)
+	equal(t, "with an edited plan", run(0.2), 0.2)
 }

@@ -76,6 +76,9 @@ func (t *transaction) checkVersion() error {
 
 // prepare creates the store or brings its schema up to date.
 func (db *database) prepare(ctx context.Context) error {
+	if db.file != "" {
+		_ = db.checkFile() // one that has gone is made again, and any other error comes back below
+	}
 	if db.exists.Load() && db.prepared.Load() {
 		return nil
 	}

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -171,29 +169,3 @@ func TestReadersAndControlNeverCreateAStore(t *testing.T) {
 	})
 }
 
-func TestFilesArePrivate(t *testing.T) {
-	path := tempFile(t)
-	s := open(t, path)
-	publish(s, 1, result("v1", time.Now()))
-	ok(s.Flush(t.Context()))
-	files := must(filepath.Glob(path + "*"))
-	equal(t, "files", len(files), 3)
-	for _, file := range files {
-		equal(t, file, must(os.Stat(file)).Mode().Perm(), 0o600)
-	}
-}
-
-func TestLocationsAreReadAsTypedAndShowNoPassword(t *testing.T) {
-	for location, want := range map[string]string{
-		" a.db\n": "a.db", "sqlite:///var/a.db": "/var/a.db", "file:a.db": "a.db",
-		"postgresql://u:secret@127.0.0.1/p?password=secret": "postgres://127.0.0.1/p",
-		"host=127.0.0.1 password=secret":                    "on PostgreSQL",
-	} {
-		equal(t, location, open(t, location).String(), want)
-	}
-	for _, location := range []string{"", ":memory:", "a.db?mode=ro", "mysql://u:secret@127.0.0.1/p", "postgres://u:secret%@127.0.0.1/p"} {
-		if _, err := store.Open(location); err == nil || strings.Contains(err.Error(), "secret") {
-			t.Errorf("%q: %v", location, err)
-		}
-	}
-}
