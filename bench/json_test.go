@@ -78,6 +78,18 @@ func BenchmarkJSONOneDifference(b *testing.B) {
 	}
 }
 
+func BenchmarkJSONEdits(b *testing.B) {
+	control, candidate := ordersJSON(b, 7200)
+	wrap := func(lines []byte) []byte {
+		return fmt.Appendf(nil, `{"data":{"total":7200,"lines":%s},"meta":{}}`, lines)
+	}
+	edit := func(old, with string, n int) []byte { return bytes.Replace(candidate, []byte(old), []byte(with), n) }
+	raceJSON(b, "wrapped", wrap(control), wrap(edit(`"SKU-3600"`, `"SKU-X"`, 1)), false)
+	raceJSON(b, "insertion", control, edit(`"SKU-3600"`, `"SKU-3600"},{"SKU":"X"`, 1), false)
+	raceJSON(b, "scattered", control, edit(`00","Warehouse"`, `0X","Warehouse"`, -1), false)
+	raceJSON(b, "every-line", control, edit(`"WH-`, `"W-`, -1), false)
+}
+
 func BenchmarkJSONShapes(b *testing.B) {
 	const depth, n = 2000, 50_000
 	deep := []byte(strings.Repeat(`{"a":1,"b":`, depth) + "1" + strings.Repeat("}", depth))

@@ -3,7 +3,9 @@ package compare
 import (
 	"errors"
 	"fmt"
+	"reflect"
 
+	"github.com/penguin/penguin/internal/deep"
 	"github.com/penguin/penguin/internal/jsonvalue"
 )
 
@@ -32,7 +34,17 @@ func (c *Comparison) AddJSON(at Path, control, candidate []byte) error {
 		c.Obstruct(at, fmt.Sprintf("a document is larger than the limit of %d bytes: raise it with compare.MaxSize", set.maxSize))
 		return nil
 	}
-	a, b, equal, err := jsonvalue.ParseIfDifferent(control, candidate)
+	if deep.ErrUnsupported != nil {
+		c.obstruct(at, deep.ErrUnsupported.Error(), true)
+		return nil
+	}
+	spent := c.spent
+	_, err := jsonvalue.Compare(control, candidate, func(trees *jsonvalue.Trees) {
+		c.at(at, func(w *walker, s *state) {
+			w.trees = trees
+			w.walk(s.node(anyType), reflect.ValueOf(&trees.A).Elem(), reflect.ValueOf(&trees.B).Elem())
+		})
+	})
 	if invalid, ok := errors.AsType[*jsonvalue.Error](err); ok {
 		side := "control"
 		if invalid.Second {
@@ -40,12 +52,17 @@ func (c *Comparison) AddJSON(at Path, control, candidate []byte) error {
 		}
 		return &JSONError{Side: side, Offset: invalid.Offset, Reason: invalid.Reason}
 	}
-	if equal {
-		c.spent += size
-	} else {
-		AddValues(c, at, &a, &b)
-	}
+	c.spent = max(c.spent, spent+size)
 	return nil
+}
+
+// complete builds the parts of two documents that were left out as equal. It
+// is called before elements are paired otherwise than by position, and before
+// a value that may hold such parts is shown to anyone.
+func (w *walker) complete() {
+	if w.trees != nil {
+		w.trees.Complete()
+	}
 }
 
 // JSONError says why a document could not be compared. It quotes none of the

@@ -1,14 +1,20 @@
 package compare_test
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log"
+	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"github.com/penguin/penguin/compare"
+	"github.com/penguin/penguin/internal/jsonvalue"
 )
 
 func ExampleJSON() {
@@ -124,4 +130,80 @@ func TestEqualJSONAllocatesNothing(t *testing.T) {
 	if least != 0 {
 		t.Errorf("%v allocations", least)
 	}
+}
+
+// drawJSON draws a small tree whose few names and values often recur.
+func drawJSON(t *rapid.T, depth int) any {
+	switch kind := rapid.IntRange(0, min(depth, 1)*4).Draw(t, ""); {
+	case kind == 0:
+		return rapid.SampledFrom([]any{nil, 1, 2, 3, "a", "B", "b"}).Draw(t, "")
+	case kind < 3:
+		list := make([]any, rapid.IntRange(0, 5).Draw(t, ""))
+		for i := range list {
+			list[i] = drawJSON(t, depth-1)
+		}
+		return list
+	}
+	object := map[string]any{}
+	for _, name := range rapid.SliceOfN(rapid.SampledFrom([]string{"id", "a", "b", "c", "t1", "t2", "t3"}), 0, 7).Draw(t, "") {
+		object[name] = drawJSON(t, depth-1)
+	}
+	return object
+}
+
+// editJSON returns v with one change, mostly deep inside.
+func editJSON(t *rapid.T, v any) any {
+	pick := func(n int) int { return rapid.IntRange(0, n-1).Draw(t, "") }
+	if list, _ := v.([]any); len(list) > 0 {
+		list = slices.Clone(list)
+		switch i, j := pick(len(list)), pick(len(list)); pick(6) {
+		case 3:
+			list[i], list[j] = list[j], list[i]
+		case 4:
+			list = slices.Delete(list, i, i+1)
+		case 5:
+			list = slices.Insert(list, i, list[j])
+		default:
+			list[i] = editJSON(t, list[i])
+		}
+		return list
+	}
+	if object, _ := v.(map[string]any); len(object) > 0 {
+		object = maps.Clone(object)
+		if name := slices.Sorted(maps.Keys(object))[pick(len(object))]; pick(6) == 5 {
+			delete(object, name)
+		} else {
+			object[name] = editJSON(t, object[name])
+		}
+		return object
+	}
+	return drawJSON(t, 1)
+}
+
+func TestJSONGivesTheDiffOfTheWholeTrees(t *testing.T) {
+	short := func(v any) bool { return len(fmt.Sprint(v))%2 == 0 }
+	rules := []compare.Rule{
+		{}, compare.Unordered(), compare.Unordered(compare.At("*")), compare.KeyedBy("id"), compare.FloatTolerance(1), compare.NilEqualsEmpty(),
+		compare.Ignore(compare.At("**.a")), compare.Ignore(compare.At("**[1]")), compare.Ignore(compare.OfKind(compare.Extra)),
+		compare.Explain("🐳", "second", compare.At("**[1]")), compare.Normalize(strings.ToLower),
+		compare.Phantom("short", compare.When(func(d compare.Difference) bool { return short(d.Control) })),
+		compare.EqualFunc(func(a, b map[string]any) bool { return short(a) == short(b) }, compare.At("*")),
+		compare.Normalize(func(list []any) []any { return slices.DeleteFunc(list, short) }),
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		v := drawJSON(t, 4)
+		control, _ := json.Marshal(v)
+		for range 3 {
+			v = editJSON(t, v)
+			candidate, _ := json.Marshal(v)
+			a, _ := jsonvalue.Parse(control)
+			b, _ := jsonvalue.Parse(candidate)
+			for _, rule := range rules {
+				got, _ := compare.JSON(control, candidate, rule)
+				if want := compare.Values(a, b, rule); !reflect.DeepEqual(got, want) {
+					t.Fatalf("%s and %s under %v:\n%v\nwant\n%v", control, candidate, rule, got, want)
+				}
+			}
+		}
+	})
 }

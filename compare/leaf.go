@@ -17,6 +17,7 @@ var (
 	timeType   = reflect.TypeFor[time.Time]()
 	numberType = reflect.TypeFor[jsonvalue.Number]()
 	objectType = reflect.TypeFor[map[string]any]()
+	elidedType = reflect.TypeFor[jsonvalue.Elided]()
 	arrayType  = reflect.TypeFor[[]any]()
 )
 
@@ -24,6 +25,9 @@ func (w *walker) normalize(n *node, a, b reflect.Value) {
 	// Where the fast path was not tried, the two may yet be equal.
 	if !w.shortcuts(n) && deep.EqualValues(a, b, &w.meter) {
 		return
+	}
+	if n.hasParts() {
+		w.complete()
 	}
 	for _, c := range n.rules[normalizes] {
 		var ok bool
@@ -59,6 +63,9 @@ func (w *walker) askRule(n *node, a, b reflect.Value) bool {
 	c := n.rules[decidesEquality][0]
 	if c.skipsNil && (isNil(a) || isNil(b)) {
 		return false
+	}
+	if n.hasParts() {
+		w.complete()
 	}
 	var equal bool
 	switch {

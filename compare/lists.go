@@ -24,6 +24,9 @@ func newPairing(n *node, a, b reflect.Value, from, endA, endB int) *pairing {
 }
 
 func (w *walker) lists(n *node, a, b reflect.Value) {
+	if n.rules[keys] != nil || n.rules[unorders] != nil || !w.shortcuts(n) || a.Len() != b.Len() && (n.relaxed || n.state.numbered) {
+		w.complete()
+	}
 	switch rule := n.keyRule(a, b); {
 	case rule != nil:
 		w.keyed(rule, n, a, b)
@@ -200,6 +203,7 @@ func (w *walker) pairSimilar(p *pairing, ordered bool) int {
 
 func (w *walker) reportInOrder(p *pairing) {
 	if i := p.FirstCrossing(); i >= 0 {
+		w.complete()
 		note := fmt.Sprintf("the control's [%d] is the candidate's [%d]", p.from+i, p.from+p.A[i])
 		w.differ(p.n, Difference{Kind: Reordered, Note: note}, p.a, p.b)
 	}

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/penguin/penguin/internal/deep"
+	"github.com/penguin/penguin/internal/jsonvalue"
 	"github.com/penguin/penguin/internal/render"
 )
 
@@ -183,22 +184,20 @@ func (w *walker) keyRole(n *node, a, b reflect.Value) keyRole {
 		return idKey
 	case max(a.Len(), b.Len()) > maxMembers:
 		return idKey
-	case n.t == objectType && (isDictionary(as[map[string]any](a)) || isDictionary(as[map[string]any](b))):
+	case n.t == objectType && (w.isDictionary(as[map[string]any](a)) || w.isDictionary(as[map[string]any](b))):
 		return idKey
 	}
 	return memberKey
 }
 
-func isDictionary(object map[string]any) bool {
-	if len(object) < minAlike {
+func (w *walker) isDictionary(object map[string]any) bool {
+	if len(object) < minAlike || !ofOneType(object, elidedType) {
 		return false
 	}
-	var only reflect.Type
 	for _, value := range object {
-		if only == nil {
-			only = reflect.TypeOf(value)
-		} else if value != nil && reflect.TypeOf(value) != only {
-			return false
+		if value == (jsonvalue.Elided{}) {
+			w.complete()
+			return ofOneType(object, nil) && w.isDictionary(object)
 		}
 	}
 	ids, compound := 0, false
@@ -210,6 +209,20 @@ func isDictionary(object map[string]any) bool {
 		}
 	}
 	return 2*ids > len(object) || len(object) >= minWords && !compound || allAlike(object)
+}
+
+// ofOneType passes over nil and values of the type unknown.
+func ofOneType(object map[string]any, unknown reflect.Type) bool {
+	var only reflect.Type
+	for _, value := range object {
+		if t := reflect.TypeOf(value); t != nil && t != unknown {
+			if only != nil && t != only {
+				return false
+			}
+			only = t
+		}
+	}
+	return true
 }
 
 func allAlike(object map[string]any) bool {

@@ -5,6 +5,7 @@ import (
 	"reflect"
 
 	"github.com/penguin/penguin/internal/deep"
+	"github.com/penguin/penguin/internal/jsonvalue"
 )
 
 const (
@@ -26,7 +27,8 @@ type walker struct {
 	bugs     map[bugKey]*bug
 	classify func(Difference) (Cause, bool)
 	hits     []*declaration
-	found    int // differences and obstacles so far
+	trees    *jsonvalue.Trees // of AddJSON
+	found    int              // differences and obstacles so far
 
 	nesting int
 	inGraph bool // beneath a linked type

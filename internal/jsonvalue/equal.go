@@ -8,22 +8,10 @@ import (
 	"sync"
 )
 
-// Equal reports whether two documents mean the same. It builds no trees. An
-// error is an [*Error].
-func Equal(a, b []byte) (bool, error) { return compare(a, b, nil) }
-
-// ParseIfDifferent is [Equal] followed, on a difference, by [Parse] of both
-// documents, without reading them twice. The trees may share parts that are equal.
-func ParseIfDifferent(a, b []byte) (treeA, treeB any, equal bool, err error) {
-	equal, err = compare(a, b, func(p *pair) {
-		names := names{}
-		treeA = p.a.tree(0, names)
-		treeB = p.twin(treeA, 0, 0, names, sharedLevels)
-	})
-	return treeA, treeB, equal, err
-}
-
-func compare(a, b []byte, different func(*pair)) (bool, error) {
+// Compare reports whether two documents mean the same. If not, it calls
+// different, unless that is nil, with trees that must be completed before it
+// returns or never. An error is an [*Error].
+func Compare(a, b []byte, different func(*Trees)) (equal bool, _ error) {
 	same := bytes.Equal(a, b)
 	a, err := validate(a)
 	if err != nil {
@@ -40,9 +28,10 @@ func compare(a, b []byte, different func(*pair)) (bool, error) {
 	defer p.release()
 	p.a.index(a)
 	p.b.index(b)
-	equal := p.equal(0, 0)
-	if !equal && different != nil {
-		different(p)
+	if equal = p.equal(0, 0); !equal && different != nil {
+		t := &Trees{pair: p, names: names{}}
+		t.A, t.B = t.split(0, 0, splitLevels, true)
+		different(t)
 	}
 	return equal, nil
 }

@@ -68,16 +68,21 @@ func TestDocumentsAreEqualByMeaning(t *testing.T) {
 // verdict returns what Equal says, after holding it against the trees and against itself reversed.
 func verdict(t interface{ Fatalf(string, ...any) }, a, b []byte) bool {
 	before := string(a) + string(b)
-	equal, err := Equal(a, b)
-	reversed, _ := Equal(b, a)
+	equal, err := Compare(a, b, nil)
+	reversed, _ := Compare(b, a, nil)
 	x, _ := Parse(a)
 	y, _ := Parse(b)
 	if err != nil || equal != reversed || equal != reflect.DeepEqual(x, y) || before != string(a)+string(b) {
 		t.Fatalf("%s and %s: Equal = %v, %v; reversed %v; trees %#v and %#v", a, b, equal, err, reversed, x, y)
 	}
-	if x2, y2, equal2, _ := ParseIfDifferent(a, b); equal2 != equal || !equal && !reflect.DeepEqual([]any{x, y}, []any{x2, y2}) {
-		t.Fatalf("%s and %s: ParseIfDifferent = %#v, %#v, %v", a, b, x2, y2, equal2)
-	}
+	_, _ = Compare(a, b, func(trees *Trees) {
+		if reflect.DeepEqual(trees.A, trees.B) {
+			t.Fatalf("%s and %s: the difference was elided", a, b)
+		}
+		if trees.Complete(); !reflect.DeepEqual([]any{x, y}, []any{trees.A, trees.B}) {
+			t.Fatalf("%s and %s: completed to %#v and %#v", a, b, trees.A, trees.B)
+		}
+	})
 	return equal
 }
 
@@ -113,7 +118,7 @@ func TestInvalidJSONIsAnErrorEvenWhenBothSidesAreTheSame(t *testing.T) {
 	} {
 		bad := []byte(c.text)
 		for i, sides := range [][2][]byte{{bad, bad}, {bad, []byte("1")}, {[]byte("1"), bad}} {
-			equal, err := Equal(sides[0], sides[1])
+			equal, err := Compare(sides[0], sides[1], nil)
 			var e *Error
 			if equal || !errors.As(err, &e) || e.Second != (i == 2) || e.Offset != c.offset ||
 				!strings.Contains(e.Reason, c.reason) || strings.Contains(e.Error(), "secret") {
@@ -251,7 +256,7 @@ func FuzzEqual(f *testing.F) {
 	f.Fuzz(func(t *testing.T, a, b []byte) {
 		a, b = bytes.TrimLeft(a, "\uFEFF"), bytes.TrimLeft(b, "\uFEFF")
 		valid := json.Valid(a) && json.Valid(b) && utf8.Valid(a) && utf8.Valid(b)
-		if _, err := Equal(a, b); valid != (err == nil) {
+		if _, err := Compare(a, b, nil); valid != (err == nil) {
 			t.Fatalf("valid is %v, but the error is %v", valid, err)
 		}
 		if !valid {

@@ -45,62 +45,6 @@ func (d *document) tree(i int32, seen names) any {
 	}
 }
 
-// sharedLevels bounds the work of twin, which may compare a value once for each level above it.
-const sharedLevels = 6
-
-// twin builds the tree of node j of b, which differs from node i of a. Where
-// their children are equal it takes them from model, the tree of node i.
-func (p *pair) twin(model any, i, j int32, seen names, levels int) any {
-	x, y := p.a.nodes[i], p.b.nodes[j]
-	if x.kind != y.kind || levels == 0 {
-		return p.b.tree(j, seen)
-	}
-	child := func(model any, i, j int32) any {
-		if p.links = p.links[:0]; p.equal(i, j) {
-			return model
-		}
-		return p.twin(model, i, j, seen, levels-1)
-	}
-	switch model := model.(type) {
-	case []any:
-		elements := make([]any, 0, y.start)
-		for i, j = i+1, j+1; j < y.end; j = p.b.after(j) {
-			if i < x.end {
-				elements, i = append(elements, child(model[len(elements)], i, j)), p.a.after(i)
-			} else {
-				elements = append(elements, p.b.tree(j, seen))
-			}
-		}
-		return elements
-	case map[string]any:
-		// Wrappers such as {"data": ...} are the gain. With a repeated name, model and nodes do not pair up.
-		if len(model) > fewMembers || len(model) != int(x.start/2) {
-			break
-		}
-		members := make(map[string]any, y.start/2)
-		for j++; j < y.end; j = p.b.after(j + 1) {
-			name := seen.intern(p.b.text(p.b.nodes[j]))
-			_, repeated := members[name] // comparing each repeat with the model would be quadratic
-			if value, ok := model[name]; ok && !repeated {
-				addMember(members, name, child(value, p.a.member(i, name), j+1))
-			} else {
-				addMember(members, name, p.b.tree(j+1, seen))
-			}
-		}
-		return members
-	}
-	return p.b.tree(j, seen)
-}
-
-// member returns the node of the value called name, which the object must have.
-func (d *document) member(object int32, name string) int32 {
-	i := object + 1
-	for string(d.text(d.nodes[i])) != name {
-		i = d.after(i + 1)
-	}
-	return i + 1
-}
-
 func addMember(members map[string]any, name string, value any) {
 	if earlier, ok := members[name]; ok {
 		values, ok := earlier.(Repeated)
