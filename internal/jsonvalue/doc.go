@@ -3,5 +3,5 @@
 // surrogates stay distinct.
 //
 // jsontext decides what is valid. A valid document is then indexed into a flat
-// list of nodes, which [Compare] compares in place and [Parse] turns into a tree.
+// list of nodes, which [Compare] holds another against and [Parse] turns into a tree.
 package jsonvalue

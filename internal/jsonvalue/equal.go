@@ -2,8 +2,6 @@ package jsonvalue
 
 import (
 	"bytes"
-	"hash/maphash"
-	"math/bits"
 	"slices"
 	"sync"
 )
@@ -20,26 +18,44 @@ func Compare(a, b []byte, different func(*Trees)) (equal bool, _ error) {
 	if same {
 		return true, nil
 	}
-	if b, err = validate(b); err != nil {
-		err.Second = true
-		return false, err
-	}
 	p := pairs.Get().(*pair)
 	defer p.release()
 	p.a.index(a)
-	p.b.index(b)
-	if equal = p.equal(0, 0); !equal && different != nil {
-		t := &Trees{pair: p, names: names{}}
+	p.b.data, p.unchecked = bytes.TrimPrefix(b, byteOrderMark), b
+	if len(b) <= MaxBytes {
+		if end := p.match(0, 0); end != none && p.skipSpace(end) == len(p.b.data) {
+			return true, nil
+		}
+	}
+	if !p.valid() {
+		p.err.Second = true
+		return false, p.err
+	}
+	if different != nil {
+		p.b.index(p.b.data)
+		t := &Trees{pair: p, names: names{}, known: slices.Clone(p.stops[max(0, len(p.stops)-splitLevels):])}
 		t.A, t.B = t.split(0, 0, splitLevels, true)
 		different(t)
 	}
-	return equal, nil
+	return false, nil
 }
 
-// A pair is two documents and the space to compare them.
+// A pair is two documents and the space to compare them. The text of b is
+// matched against the nodes of a. As far as it has a's own tokens between the
+// right punctuation it is valid, so it is checked only once it has not.
 type pair struct {
-	a, b  document
-	links []int32 // a stack of equalMembers' tables
+	a, b      document
+	unchecked []byte // all of b
+	checked   bool
+	err       *Error
+	links     []int32 // a stack of memberTables
+	stops     []stop  // the way to the last mismatch, innermost first
+}
+
+// A stop is an array or object of a that does not match b at an offset.
+type stop struct {
+	node, at int32
+	matched  int // elements before the mismatch
 }
 
 var pairs = sync.Pool{New: func() any { return new(pair) }}
@@ -48,129 +64,100 @@ func (p *pair) release() {
 	// One giant document must not stay in memory behind a stream of small ones.
 	const maxPooled = 8 << 20
 	if len(p.a.data)+len(p.b.data) <= maxPooled {
-		p.a.data, p.b.data, p.links = nil, nil, p.links[:0]
+		p.a.data, p.b.data = nil, nil
+		*p = pair{a: p.a, b: p.b, links: p.links[:0], stops: p.stops[:0]}
 		pairs.Put(p)
 	}
 }
 
-// equal compares node i of a with node j of b.
-func (p *pair) equal(i, j int32) bool {
-	x, y := p.a.nodes[i], p.b.nodes[j]
-	if x.kind != y.kind {
-		return false
+func (p *pair) valid() bool {
+	if !p.checked {
+		p.checked = true
+		_, p.err = validate(p.unchecked)
 	}
-	switch x.kind {
-	case '"':
-		return bytes.Equal(p.a.text(x), p.b.text(y))
-	case '0':
-		s, t := p.a.text(x), p.b.text(y)
-		return bytes.Equal(s, t) || equalNumbers(s, t)
-	case '[':
-		if x.start != y.start {
-			return false
+	return p.err == nil
+}
+
+// none is the offset after a mismatch. Whatever is matched at it fails too.
+const none = MaxBytes + 1
+
+func (p *pair) skipSpace(at int) int {
+	for b := p.b.data; at < len(b) && isSpace[b[at]]; {
+		at++
+	}
+	return at
+}
+
+// expect returns the offset after the punctuation c.
+func (p *pair) expect(c byte, at int) int {
+	for b := p.b.data; at < len(b); at++ {
+		if b[at] == c {
+			return at + 1
+		} else if !isSpace[b[at]] {
+			break
 		}
-		for i, j = i+1, j+1; i < x.end; i, j = p.a.after(i), p.b.after(j) {
-			if !p.equal(i, j) {
-				return false
+	}
+	return none
+}
+
+// spelt returns the offset after a's token n, if b has the same bytes.
+func (p *pair) spelt(n node, at int) int {
+	if token := p.a.data[n.start:n.end]; len(token) <= len(p.b.data)-at && string(token) == string(p.b.data[at:at+len(token)]) {
+		return at + len(token)
+	}
+	return none
+}
+
+// scalarAt reads the string or number of b that starts at an offset, if there is one.
+func (p *pair) scalarAt(kind byte, at int) (n node, ok bool) {
+	if at >= len(p.b.data) || kinds[p.b.data[at]] != kind || !p.valid() {
+		return n, false
+	}
+	if kind == '"' {
+		return stringAt(p.b.data, at), true
+	}
+	return node{kind: kind, start: int32(at), end: int32(wordEnd(p.b.data, at))}, true
+}
+
+// match returns the offset after the value of b that equals node i of a.
+func (p *pair) match(i int32, at int) int {
+	n := p.a.nodes[i]
+	if at = p.skipSpace(at); n.kind == '[' || n.kind == '{' {
+		return p.matchContainer(i, n, at)
+	}
+	if end := p.spelt(n, at); end != none && (n.kind == '"' || end == len(p.b.data) || endsWord[p.b.data[end]]) {
+		return end
+	}
+	other, ok := p.scalarAt(n.kind, at)
+	if ok && (n.kind == '0' && equalNumbers(p.a.text(n), p.b.text(other)) || n.kind == '"' && bytes.Equal(p.a.text(n), p.b.text(other))) {
+		return int(other.end)
+	}
+	return none
+}
+
+func (p *pair) matchContainer(i int32, n node, start int) int {
+	at, matched := p.expect(n.kind, start), 0
+	switch {
+	case at == none || n.children == 0:
+	case n.kind == '{':
+		at = p.matchMembers(i+1, n.children/2, at)
+	default:
+		for child := i + 1; ; at = p.expect(',', at) {
+			if at = p.match(child, at); at == none {
+				break
+			}
+			if child, matched = p.a.after(child), matched+1; child == n.end {
+				break
 			}
 		}
-	case '{':
-		return x.start == y.start && p.equalMembers(i+1, j+1, x.start/2)
 	}
-	return true
+	if at = p.expect(n.kind+']'-'[', at); at == none {
+		p.stops = append(p.stops, stop{i, int32(start), matched})
+	}
+	return at
 }
 
 func equalNumbers(s, t []byte) bool {
 	var x, y [48]byte
 	return bytes.Equal(appendNumber(x[:0], s), appendNumber(y[:0], t))
-}
-
-// equalMembers compares n members, from the names at i in a and j in b. Each
-// member of a claims the first unclaimed member of b with its name, so those
-// that repeat a name must come in the same order.
-func (p *pair) equalMembers(i, j, n int32) bool {
-	for ; n > 0 && p.equal(i, j); i, j, n = p.a.after(i+1), p.b.after(j+1), n-1 {
-		if !p.equal(i+1, j+1) {
-			return false
-		}
-	}
-	if n <= fewMembers {
-		return n == 0 || p.equalFewMembers(i, j, n)
-	}
-	base := len(p.links)
-	table := p.tabulate(j, n)
-	for ; n > 0; i, n = p.a.after(i+1), n-1 {
-		j := table.claim(&p.b, p.a.text(p.a.nodes[i]))
-		if j == 0 || !p.equal(i+1, j+1) {
-			return false
-		}
-	}
-	p.links = p.links[:base]
-	return true
-}
-
-// fewMembers is how many members are quicker to search than to hash.
-const fewMembers = 16
-
-func (p *pair) equalFewMembers(i, j, n int32) bool {
-	var names [fewMembers]int32
-	for k := range names[:n] {
-		names[k], j = j, p.b.after(j+1)
-	}
-	for unclaimed := uint32(1)<<n - 1; unclaimed != 0; i = p.a.after(i + 1) {
-		name, left := p.a.text(p.a.nodes[i]), unclaimed
-		for ; left != 0; left &= left - 1 {
-			j = names[bits.TrailingZeros32(left)%fewMembers]
-			if other := p.b.nodes[j]; int(other.end-other.start) == len(name) && bytes.Equal(name, p.b.text(other)) {
-				break
-			}
-		}
-		if left == 0 || !p.equal(i+1, j+1) {
-			return false
-		}
-		unclaimed &^= left & -left
-	}
-	return true
-}
-
-// memberTable is a chained hash table of an object's unclaimed members. The
-// hash only says where to look; names are then compared in full.
-type memberTable struct {
-	// The first links are the buckets. Each member then has two: the next
-	// member in its chain (0 for none), and the node of its name.
-	links   []int32
-	buckets int32
-}
-
-func (p *pair) tabulate(name, n int32) memberTable {
-	t := memberTable{buckets: 1 << bits.Len32(uint32(n))}
-	base, size := len(p.links), t.buckets+2*n
-	p.links = slices.Grow(p.links, int(size))[:base+int(size)]
-	t.links = p.links[base:]
-	clear(t.links[:t.buckets])
-	for at := t.buckets; at < size; at, name = at+2, p.b.after(name+1) {
-		t.links[at+1] = name
-	}
-	for at := size - 2; at >= t.buckets; at -= 2 { // backwards, so that chains are in document order
-		bucket := t.bucket(p.b.text(p.b.nodes[t.links[at+1]]))
-		t.links[at], *bucket = *bucket, at
-	}
-	return t
-}
-
-var seed = maphash.MakeSeed()
-
-func (t *memberTable) bucket(name []byte) *int32 {
-	return &t.links[int32(maphash.Bytes(seed, name))&(t.buckets-1)]
-}
-
-// claim removes the first member called name and returns its name's node, or 0.
-func (t *memberTable) claim(d *document, name []byte) int32 {
-	for link := t.bucket(name); *link != 0; link = &t.links[*link] {
-		if found := t.links[*link+1]; bytes.Equal(d.text(d.nodes[found]), name) {
-			*link = t.links[*link]
-			return found
-		}
-	}
-	return 0
 }

@@ -12,10 +12,11 @@ import (
 // A node is a value, or a member's name. Children follow their parent, and a
 // member's value follows its name.
 type node struct {
-	kind    byte // '{', '[', '"', '0', 't', 'f' or 'n'
-	escaped bool // the text is in document.unescaped
-	// A string's or number's text lies from start to end. In an array or object,
-	// start counts the children and end is the node after the last descendant.
+	kind     byte // '{', '[', '"', '0', 't', 'f' or 'n'
+	escaped  bool
+	children int32
+	// A token, with its quotes, lies from start to end. In an array or object,
+	// end is the node after the last descendant.
 	start, end int32
 }
 
@@ -26,9 +27,13 @@ type document struct {
 	unescaped []byte
 }
 
+// text returns what a token says. The next call may overwrite it.
 func (d *document) text(n node) []byte {
-	if n.escaped {
-		return d.unescaped[n.start:n.end]
+	switch {
+	case n.escaped:
+		return d.unescape(int(n.start + 1))
+	case n.kind == '"':
+		return d.data[n.start+1 : n.end-1]
 	}
 	return d.data[n.start:n.end]
 }
@@ -43,49 +48,69 @@ func (d *document) after(i int32) int32 {
 
 // index finds the nodes of data, which must be valid.
 func (d *document) index(data []byte) {
-	d.data, d.unescaped = data, d.unescaped[:0]
 	nodes := d.nodes[:0]
 	// While a container is open, its node holds its parent's values of these two.
 	var open, children int32
-	for i := 0; i < len(data); i++ {
+	for i := 0; i < len(data); {
 		switch c := data[i]; c {
 		case '"':
-			n := node{kind: '"', start: int32(i + 1)}
-			if i = quoteOrBackslash(data, i+1); data[i] == '"' {
-				n.end = int32(i)
-			} else {
-				n, i = d.unescape(int(n.start))
+			start, end := i, quoteOrBackslash(data, i+1)
+			escaped := data[end] != '"'
+			if i = end + 1; escaped {
+				i = int(stringAt(data, start).end)
 			}
-			nodes = append(nodes, n)
+			nodes = append(nodes, node{kind: c, escaped: escaped, start: int32(start), end: int32(i)})
 			children++
 		case '{', '[':
-			nodes = append(nodes, node{kind: c, start: children + 1, end: open})
-			open, children = int32(len(nodes)-1), 0
+			nodes = append(nodes, node{kind: c, children: children + 1, start: int32(i), end: open})
+			open, children, i = int32(len(nodes)-1), 0, i+1
 		case '}', ']':
 			n := &nodes[open]
-			children, n.start = n.start, children
-			open, n.end = n.end, int32(len(nodes))
+			children, n.children = n.children, children
+			open, n.end, i = n.end, int32(len(nodes)), i+1
 		case ',', ':', ' ', '\t', '\r', '\n':
+			i++
 			continue
 		default:
 			start := i
-			for i+1 < len(data) && !endsScalar[data[i+1]] {
-				i++
-			}
-			if c <= '9' {
-				c = '0'
-			}
-			nodes = append(nodes, node{kind: c, start: int32(start), end: int32(i + 1)})
+			i = wordEnd(data, i)
+			nodes = append(nodes, node{kind: kinds[c], start: int32(start), end: int32(i)})
 			children++
 		}
-		if i+1 < len(data) && (data[i+1] == ',' || data[i+1] == ':') {
+		if i < len(data) && (data[i] == ',' || data[i] == ':') {
 			i++ // spares a trip through the switch
 		}
 	}
-	d.nodes = nodes
+	d.data, d.nodes = data, nodes
 }
 
-var endsScalar = [256]bool{',': true, ']': true, '}': true, ' ': true, '\t': true, '\r': true, '\n': true}
+var (
+	isSpace  = [256]bool{' ': true, '\t': true, '\r': true, '\n': true}
+	endsWord = [256]bool{',': true, ']': true, '}': true, ' ': true, '\t': true, '\r': true, '\n': true}
+	// kinds holds the kind of a scalar by its first byte.
+	kinds = [256]byte{
+		'"': '"', 't': 't', 'f': 'f', 'n': 'n', '-': '0',
+		'0': '0', '1': '0', '2': '0', '3': '0', '4': '0', '5': '0', '6': '0', '7': '0', '8': '0', '9': '0',
+	}
+)
+
+// stringAt returns the node of the valid string that starts at i.
+func stringAt(data []byte, i int) node {
+	n := node{kind: '"', start: int32(i)}
+	for i = quoteOrBackslash(data, i+1); data[i] != '"'; i = quoteOrBackslash(data, i+2) {
+		n.escaped = true
+	}
+	n.end = int32(i + 1)
+	return n
+}
+
+// wordEnd returns the end of the number or literal that starts at i.
+func wordEnd(data []byte, i int) int {
+	for i < len(data) && !endsWord[data[i]] {
+		i++
+	}
+	return i
+}
 
 // quoteOrBackslash returns the offset of the first of either from i on. There must be one.
 func quoteOrBackslash(data []byte, i int) int {
@@ -100,11 +125,10 @@ func quoteOrBackslash(data []byte, i int) int {
 	return i + bytes.IndexAny(data[i:], `"\`)
 }
 
-// unescape decodes the string whose text begins at i, and returns its node and
-// the offset of its closing quote. jsontext.AppendUnquote would turn every
-// lone surrogate into U+FFFD.
-func (d *document) unescape(i int) (node, int) {
-	data, out := d.data, d.unescaped
+// unescape decodes the string whose text begins at i. jsontext.AppendUnquote
+// would turn every lone surrogate into U+FFFD.
+func (d *document) unescape(i int) []byte {
+	data, out := d.data, d.unescaped[:0]
 	for data[i] != '"' {
 		switch {
 		case data[i] != '\\':
@@ -122,9 +146,8 @@ func (d *document) unescape(i int) (node, int) {
 			out = appendCodePoint(out, r)
 		}
 	}
-	n := node{kind: '"', escaped: true, start: int32(len(d.unescaped)), end: int32(len(out))}
 	d.unescaped = out
-	return n, i
+	return out
 }
 
 var escapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}

@@ -54,6 +54,8 @@ var verdicts = []struct {
 	{`"\ud800"`, `"\ufffd"`, false},
 	{`"\ud800\u0041"`, `"\ud800A"`, true},
 	{`"\ud800\ud83d\ude00"`, `"\ud800😀"`, true},
+	{`{"\u0061":1,"a":2}`, `{"a":2,"\u0061":1}`, false},
+	{`[1,true]`, `[12,true]`, false},
 	{`{"\udc00":1}`, `{"\udc01":1}`, false},
 }
 
@@ -245,6 +247,29 @@ func TestEqualAgreesWithEncodingJSONAndMathBig(t *testing.T) {
 	})
 	if seen[true] < 20 || seen[false] < 20 {
 		t.Errorf("the generator is one-sided: %v", seen)
+	}
+}
+
+// The second document is mostly checked by being held against the first.
+func TestADamagedSecondDocumentIsRefusedExactlyIfItIsInvalid(t *testing.T) {
+	var many []string
+	for i := range 2 * fewMembers {
+		many = append(many, fmt.Sprintf(`"%d":0`, i))
+	}
+	first := `{"a":[1,-2.5,true,null,"é\n",{},[]],"":"x","m":{` + strings.Join(many, ",") + `}}`
+	slices.Reverse(many[4:])
+	for _, second := range []string{first, `{"m":{` + strings.Join(many, ",") + `}, "":"x", "a":[1,-2.5,true,null,"é\n",{},[]]}`} {
+		for i := range len(second) + 1 {
+			for _, with := range append(strings.Split(`,:"\[]{}0.et`, ""), "", " ", "\n", "\x00", "\xff") {
+				for _, rest := range []string{second[i:], second[min(i+1, len(second)):], ""} {
+					a, b := []byte(first), []byte(second[:i]+with+rest)
+					equal, err := Compare(a, b, func(*Trees) {})
+					if valid := json.Valid(b) && utf8.Valid(b); valid != (err == nil) || equal != (valid && oracleEqual(a, b)) {
+						t.Fatalf("%q: %v, %v", b, equal, err)
+					}
+				}
+			}
+		}
 	}
 }
 

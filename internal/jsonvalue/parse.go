@@ -27,13 +27,13 @@ func (d *document) tree(i int32, seen names) any {
 		var room [48]byte
 		return Number(appendNumber(room[:0], d.text(n)))
 	case '[':
-		elements := make([]any, 0, n.start)
+		elements := make([]any, 0, n.children)
 		for i++; i < n.end; i = d.after(i) {
 			elements = append(elements, d.tree(i, seen))
 		}
 		return elements
 	case '{':
-		members := make(map[string]any, n.start/2)
+		members := make(map[string]any, n.children/2)
 		for i++; i < n.end; i = d.after(i + 1) {
 			addMember(members, seen.intern(d.text(d.nodes[i])), d.tree(i+1, seen))
 		}

@@ -15,6 +15,7 @@ type Trees struct {
 
 	*pair
 	names names
+	known []stop
 	fills []func()
 }
 
@@ -34,7 +35,7 @@ func (t *Trees) split(i, j int32, levels int, elide bool) (a, b any) {
 	switch x, y := t.a.nodes[i], t.b.nodes[j]; {
 	case x.kind != y.kind || levels == 0:
 	case x.kind == '[':
-		return t.splitArrays(t.a.children(i), t.b.children(j), levels-1, elide)
+		return t.splitArrays(t.a.children(i), t.b.children(j), max(0, t.knownPrefix(i, j)), levels-1, elide)
 	case x.kind == '{':
 		if a, b, ok := t.splitObjects(i, j, levels-1, elide); ok {
 			return a, b
@@ -44,24 +45,33 @@ func (t *Trees) split(i, j int32, levels int, elide bool) (a, b any) {
 }
 
 func (t *Trees) same(i, j int32) bool {
-	base := len(t.links)
-	equal := t.equal(i, j)
-	t.links = t.links[:base]
-	return equal
+	t.stops = t.stops[:0]
+	return t.knownPrefix(i, j) < 0 && t.match(i, int(t.b.nodes[j].start)) != none
+}
+
+// knownPrefix returns how many elements of two nodes were found equal on the
+// way to the first mismatch, or -1 if they were not on that way.
+func (t *Trees) knownPrefix(i, j int32) int {
+	for _, s := range t.known {
+		if s.node == i && s.at == t.b.nodes[j].start {
+			return s.matched
+		}
+	}
+	return -1
 }
 
 func (d *document) children(array int32) []int32 {
 	n := d.nodes[array]
-	children := make([]int32, 0, n.start)
+	children := make([]int32, 0, n.children)
 	for i := array + 1; i < n.end; i = d.after(i) {
 		children = append(children, i)
 	}
 	return children
 }
 
-func (t *Trees) splitArrays(is, js []int32, levels int, elide bool) (a, b []any) {
+func (t *Trees) splitArrays(is, js []int32, from, levels int, elide bool) (a, b []any) {
 	a, b = make([]any, len(is)), make([]any, len(js))
-	from, endA, endB := 0, len(a), len(b)
+	endA, endB := len(a), len(b)
 	for from < min(endA, endB) && t.same(is[from], js[from]) {
 		from++
 	}
@@ -106,10 +116,10 @@ func (t *Trees) shared(i int32) any { return t.a.tree(i, t.names) }
 // splitObjects fails if a name is repeated.
 func (t *Trees) splitObjects(i, j int32, levels int, elide bool) (a, b map[string]any, ok bool) {
 	x, y := t.a.nodes[i], t.b.nodes[j]
-	countA, countB := int(x.start/2), int(y.start/2)
+	countA, countB := int(x.children/2), int(y.children/2)
 	a, b = make(map[string]any, countA), make(map[string]any, countB)
 	base := len(t.links)
-	table := t.tabulate(j+1, y.start/2)
+	table := t.tabulate(&t.b, j+1, y.children/2)
 	for i++; i < x.end; i = t.a.after(i + 1) {
 		text := t.a.text(t.a.nodes[i])
 		name, twin, value := t.names.intern(text), table.claim(&t.b, text), i+1

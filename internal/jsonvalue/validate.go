@@ -30,12 +30,14 @@ func (e *Error) Error() string { return fmt.Sprintf("invalid JSON at byte %d: %s
 // the grammar allows them, so UTF-8 is checked apart.
 var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
 
+var byteOrderMark = []byte("\uFEFF")
+
 // validate returns data less any byte order mark, or the reason it is not JSON.
 func validate(data []byte) ([]byte, *Error) {
 	if len(data) > MaxBytes {
 		return nil, &Error{Offset: MaxBytes, Reason: "the document is larger than the limit of 1 GiB"}
 	}
-	text := bytes.TrimPrefix(data, []byte("\uFEFF"))
+	text := bytes.TrimPrefix(data, byteOrderMark)
 	if jsontext.Value(text).IsValid(lenient...) && utf8.Valid(text) {
 		return text, nil
 	}
