@@ -179,19 +179,22 @@ func (s *Store) Ramp(ctx context.Context, experiment string) (r *Ramp, err error
 	err = s.db.read(ctx, func(t *transaction) error {
 		c, o, err := t.experiment(experiment)
 		if err == nil {
-			r = t.ramp(c, o)
+			r = t.ramp(c, o, false)
 		}
 		return err
 	})
 	return r, err
 }
 
-func (t *transaction) ramp(c *control, o *overview) *Ramp {
+func (t *transaction) ramp(c *control, o *overview, brief bool) *Ramp {
 	if c.Plan == nil {
 		return nil
 	}
 	var v versionRecord
 	t.get(key{experiment: o.Totals.Experiment, kind: versionKind, version: o.Totals.Version}, &v)
-	changes := list[ramp.Change](t, key{experiment: o.Totals.Experiment, kind: changeKind})
+	changes := []ramp.Change{}
+	if !brief {
+		changes = list[ramp.Change](t, key{experiment: o.Totals.Experiment, kind: changeKind})
+	}
 	return &Ramp{*c.Plan, c.State, c.Plan.Waiting(c.State, v.progress(), time.Now()), changes}
 }

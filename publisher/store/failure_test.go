@@ -189,4 +189,3 @@ func TestCloseWritesThoughItsContextHasEnded(t *testing.T) {
 	ok(s.Close(ctx))
 	equal(t, "total", total(t, open(t, path)), 2)
 }
-

@@ -87,3 +87,18 @@ func TestBatchOfUnknownFateIsDroppedBeforeTheStoreForgetsItsWriter(t *testing.T)
 		equal(t, "dropped", s.Dropped(), 5)
 	})
 }
+
+func TestHistoryDatesTheStartAndTheLastTroubles(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, began := open(t, tempFile(t), store.WithInterval(day)), time.Now().UTC()
+		stats := publisher.Stats{Faults: map[publisher.Fault]uint64{publisher.FaultHook: 0}}
+		ok(s.Watch(publisher.Source{Experiment: "allocate", Stats: func() publisher.Stats { return stats }}))
+		for _, happen := range []func(){func() {}, func() { stats.Faults[publisher.FaultHook]++ }, func() { stats.Dropped++ }, func() {}} {
+			happen()
+			publish(s, 1, result("", time.Now()))
+			ok(s.Flush(t.Context()))
+			time.Sleep(time.Hour)
+		}
+		equal(t, "history", must(s.Experiments(t.Context()))[0].History, store.History{Created: began, LastFault: began.Add(time.Hour), LastLost: began.Add(2 * time.Hour)})
+	})
+}

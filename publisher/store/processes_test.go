@@ -89,10 +89,11 @@ func TestTwentyProcessesGiveExactTotalsThoughSomeAreKilled(t *testing.T) {
 				equal(t, name, c.Count, childRounds*childBatch)
 			}
 			equal(t, name+" in the totals", causes[name], c.Count)
-			equal(t, name+" in the trend", trend.Causes[name], c.Count)
 			sum += c.Count
 		}
 		equal(t, "total", total(t, s), sum)
+		equal(t, "in the trend", trend.Outcomes[publisher.Match]+trend.Outcomes[publisher.Phantom], sum)
+		equal(t, "penguins in the trend", len(trend.Causes), 0)
 		equal(t, "judged", r.Verdict.Runs.Judged(), sum)
 		equal(t, "timed", r.ControlLatency.Count, sum)
 

@@ -28,6 +28,9 @@ type Query struct {
 
 	// Ready replaces the plan's criteria for the verdict.
 	Ready *ramp.Criteria
+
+	// Brief leaves out what costs most to read: the clusters, the slow keys and the ramp's changes.
+	Brief bool
 }
 
 // A Report is all that is known about one version of one candidate, from one
@@ -86,7 +89,7 @@ func (s *Store) Report(ctx context.Context, q Query) (r *Report, err error) {
 		if err != nil {
 			return err
 		}
-		r = t.report(c, o, version, candidate, q.Ready)
+		r = t.report(c, o, version, candidate, q)
 		r.Trend, err = t.trend(o, candidate, q)
 		return err
 	})
@@ -114,29 +117,31 @@ func (o *overview) resolve(q Query) (version, candidate string, err error) {
 	return version, candidate, err
 }
 
-func (t *transaction) report(c *control, o *overview, version, candidate string, criteria *ramp.Criteria) *Report {
+func (t *transaction) report(c *control, o *overview, version, candidate string, q Query) *Report {
 	experiment := o.Totals.Experiment
 	var v versionRecord
 	var digest publisher.Digest
 	t.get(key{experiment: experiment, kind: versionKind, version: version}, &v)
-	t.get(key{experiment, digestKind, version, candidate, 0}, &digest)
+	if !q.Brief {
+		t.get(key{experiment, digestKind, version, candidate, 0}, &digest)
+	}
 	tally, stats := at(&v.Candidates, candidate), complete(v.Stats)
 
 	var plan ramp.Plan
 	if c.Plan != nil {
 		plan = *c.Plan
 	}
-	if criteria != nil {
-		plan.Ready = *criteria
+	if q.Ready != nil {
+		plan.Ready = *q.Ready
 	}
 	r := &Report{
 		Format: ReportFormat, Report: digest.Report(experiment, candidate), Span: tally.Span, LastRun: o.LastRun,
 		ControlLatency: tally.Control.latency(), CandidateLatency: tally.Candidate.latency(),
 		Skips: stats.Skips, Faults: stats.Faults, Dropped: stats.Dropped, Rules: stats.Rules,
-		Verdict: plan.Judge(c.State, version, tally.evidence(c, lost(stats), time.Now())),
-		Emoji:   o.Emoji, Versions: o.Versions, Ramp: t.ramp(c, o), Phantoms: c.phantoms(), Windows: []Window{},
+		Verdict: plan.Judge(c.State, version, tally.evidence(c, stats.Lost(), time.Now())),
+		Emoji:   o.Emoji, Versions: o.Versions, Ramp: t.ramp(c, o, q.Brief), Phantoms: c.phantoms(), Windows: []Window{},
 	}
-	r.Version = version
+	r.Version, r.Outcomes = version, tally.outcomes()
 	for _, cause := range compare.BuiltinCauses() {
 		learnEmoji(&r.Emoji, cause.Name, cause.Emoji)
 	}

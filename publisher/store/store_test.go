@@ -50,6 +50,8 @@ func TestManyBatchesReportWhatOneSummaryWould(t *testing.T) {
 				t.Errorf("latency %v, want %v", *got, time.Duration(want))
 			}
 		}
+		brief := report(t, writers[1], store.Query{Brief: true})
+		equal(t, "brief", fmt.Sprint(brief.Outcomes, brief.Verdict, len(brief.Clusters)), fmt.Sprint(got.Outcomes, got.Verdict, 0))
 		var again store.Report
 		text := must(json.Marshal(got))
 		ok(json.Unmarshal(text, &again))
@@ -168,4 +170,3 @@ func TestReadersAndControlNeverCreateAStore(t *testing.T) {
 		equal(t, fmt.Sprint(err), errors.Is(err, store.ErrNotFound) && strings.Contains(err.Error(), `"allocate"`), true)
 	})
 }
-

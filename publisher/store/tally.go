@@ -66,10 +66,15 @@ func runsOf(o publisher.Outcome) (r ramp.Runs) {
 	return r
 }
 
-// lost counts the calls that were drawn but left no result.
-func lost(s publisher.Stats) uint64 {
-	return s.Dropped + s.Skips[publisher.SkipPaused] + s.Skips[publisher.SkipAtCapacity] +
-		s.Skips[publisher.SkipUncopyable] + s.Skips[publisher.SkipSandbox]
+func (t *tally) outcomes() map[publisher.Outcome]uint64 {
+	var r ramp.Runs
+	for _, w := range t.Windows {
+		r.Add(w.All)
+	}
+	return map[publisher.Outcome]uint64{
+		publisher.Match: r.Matches, publisher.Phantom: r.Phantoms, publisher.Mismatch: r.Mismatches,
+		publisher.Panic: r.Panics, publisher.OverBudget: r.Overruns, publisher.Inconclusive: r.Inconclusive,
+	}
 }
 
 func (t *tally) window(name string) *windowTally {

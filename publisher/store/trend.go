@@ -31,7 +31,7 @@ type Trend struct {
 type Bucket struct {
 	Start    time.Time                    `json:"start"`
 	Outcomes map[publisher.Outcome]uint64 `json:"outcomes"`
-	Causes   map[string]uint64            `json:"causes,omitempty"`   // results by the name of the leading cause
+	Causes   map[string]uint64            `json:"causes,omitempty"`   // penguins by the name of the leading cause
 	Versions []string                     `json:"versions,omitempty"` // the first few that ran
 }
 
@@ -47,7 +47,7 @@ func (t Trend) Sum() Bucket {
 
 func (b *Bucket) add(r *publisher.Result) {
 	count(&b.Outcomes, r.Outcome, 1)
-	if r.Cause.Name != "" {
+	if r.Outcome.Penguin() && r.Cause.Name != "" {
 		b.addCause(r.Cause.Name, 1)
 	}
 	b.addVersion(r.Version)

@@ -21,7 +21,8 @@ const (
 
 // An overview is what is kept of an experiment for ever.
 type overview struct {
-	Span                       // of results
+	Span // of results
+	History
 	Totals   publisher.Totals  `json:"totals"` // its Version is the current one
 	LastRun  time.Time         `json:"last_run"`
 	Versions []Version         `json:"versions"` // the current one first, then those it replaced
@@ -51,6 +52,7 @@ func (w batchWriter) write(writer string) {
 	w.get(overviewKey, &o)
 	o.Totals.Merge(&w.batch.totals)
 	o.LastRun = w.now
+	o.note(w.batch.totals.Stats, w.now)
 	for cause, emoji := range w.batch.emoji {
 		learnEmoji(&o.Emoji, cause, emoji)
 	}
