@@ -39,6 +39,7 @@ type callState struct {
 	background     bool
 	candidateFirst bool
 	controlDone    atomic.Bool
+	controlLeft    bool // a trial's control was given up, and may still be running
 	overdue        bool // owned by the supervisor
 
 	holds       atomic.Int32 // the slots are free at zero
@@ -95,7 +96,7 @@ func newCall[In, Out any](ctx context.Context, t *Ticket, mode inputMode) *call[
 // recycle keeps the call for reuse if it took the plain course, after which no
 // goroutine or sandbox can still hold it.
 func (c *call[In, Out]) recycle() {
-	if e := c.experiment; c.tasks.Load() == 0 && c.single[0].state.Load() == settled && !c.candidateFirst && c.sessions == nil && c.trial == nil {
+	if e := c.experiment; c.tasks.Load() == 0 && c.single[0].state.Load() == settled && !c.candidateFirst && c.sessions == nil && !c.controlLeft {
 		*c = call[In, Out]{}
 		e.spareCalls.Put(c)
 	}
@@ -183,7 +184,7 @@ func (c *call[In, Out]) runControl(ctx context.Context, in In) (now time.Duratio
 		now = c.elapsed()
 		c.controlTook = now - began
 		if !returned {
-			c.runCandidates(ownError("the control panicked or called runtime.Goexit"), now)
+			c.runCandidates(errControlPanicked, now)
 		}
 	}()
 	if len(c.sessions) > 0 {
@@ -201,14 +202,11 @@ func (c *call[In, Out]) runControl(ctx context.Context, in In) (now time.Duratio
 func (c *call[In, Out]) keepControlResult(in In, out Out, err error) error {
 	c.returned = out
 	c.controlDone.Store(true)
-	switch {
-	case c.trial != nil && err != nil:
-		return err
-	case c.caller.Err() != nil:
+	if c.caller.Err() != nil {
 		return errCallerGone
 	}
 	c.control.in, c.control.out, c.control.err = in, out, err
-	if c.background && c.trial == nil {
+	if c.background {
 		if c.control.out, c.control.err, err = c.copyControlResult(); err != nil {
 			return err
 		}

@@ -38,6 +38,7 @@ type Experiment struct {
 	pause      pause
 	waiters    waiterPool
 	crew       crew
+	controls   runningControls
 	spareCalls sync.Pool
 
 	inFlight   atomic.Int64 // candidates holding a slot

@@ -7,9 +7,10 @@ import (
 )
 
 const (
-	errCallerGone = ownError("the caller's context ended")
-	errDeadline   = ownError("the wait reached half of what was left of the caller's deadline")
-	errGoexit     = ownError("a sandbox, rule or method called runtime.Goexit")
+	errCallerGone      = ownError("the caller's context ended")
+	errControlPanicked = ownError("the control panicked or called runtime.Goexit")
+	errDeadline        = ownError("the wait reached half of what was left of the caller's deadline")
+	errGoexit          = ownError("a sandbox, rule or method called runtime.Goexit")
 
 	never = time.Duration(math.MaxInt64)
 )
@@ -56,7 +57,7 @@ func (c *call[In, Out]) supervise(obstacle error, now time.Duration) {
 		state := c.attempts[i].state.Load()
 		overran, inTime = overran || state == overBudget, inTime && state == settled
 	}
-	if overran {
+	if overran && (c.trial == nil || c.controlTook < budget) { // a long poll overruns on both sides
 		e.noteOverrun()
 	} else if inTime {
 		e.pause.forgive()

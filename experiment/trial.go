@@ -2,6 +2,7 @@ package experiment
 
 import (
 	"context"
+	"time"
 
 	"github.com/penguin/penguin/compare"
 	"github.com/penguin/penguin/mask"
@@ -15,13 +16,16 @@ type Trial interface {
 	// Control runs on the caller's goroutine. An error means that the call
 	// cannot be compared: it is inconclusive and the candidate does not run.
 	Control(ctx context.Context) error
-	// Candidate runs after it, on another goroutine. An error makes the call
+	// Obstacle is asked now and then while Control runs, on another goroutine,
+	// and must return at once. An error is as one from Control.
+	Obstacle() error
+	// Candidate runs after Control, on another goroutine. An error makes the call
 	// inconclusive.
 	Candidate(ctx context.Context) error
 	// Compare adds the differences between the two, under the experiment's rules.
 	Compare(c *compare.Comparison)
 	// Describe adds to the result what only the trial knows, such as its Input
-	// and Labels, masked with m. An abandoned Candidate may still be running.
+	// and Labels, masked with m. Control or Candidate may still be running.
 	Describe(r *publisher.Result, m *mask.Masker)
 }
 
@@ -37,11 +41,38 @@ func (e *Experiment) Admit(ctx context.Context, opts ...CallOption) (ticket Tick
 	return ticket, ok
 }
 
+// A trialCall is a call whose input is the Trial, and whose result is in there too.
+type trialCall = call[Trial, struct{}]
+
 // Conduct runs the trial's control and leaves the rest to the background.
+//
+// Some controls never end. So that they starve no other call, the trial is
+// called inconclusive without waiting for its control once it has an Obstacle,
+// after a minute or the budget if that is longer, or after a second if half the
+// experiment's slots are held by such slow controls.
 func (t *Ticket) Conduct(ctx context.Context, trial Trial) {
 	c := newCall[Trial, struct{}](ctx, t, immutable)
-	c.trial, c.background, c.candidateFirst = trial, true, false
+	c.trial, c.original, c.background, c.candidateFirst, c.start = trial, trial, true, false, time.Now()
 	c.control.function = func(ctx context.Context, t Trial) (struct{}, error) { return struct{}{}, t.Control(ctx) }
 	c.attempts[0].function = func(ctx context.Context, t Trial) (struct{}, error) { return struct{}{}, t.Candidate(ctx) }
-	_, _ = c.conduct(trial) // the error has become the result's reason
+	sandboxed, ok := c.openSandboxes()
+	if !ok {
+		_, _ = c.withdraw(publisher.SkipSandbox, trial) // nothing is compared
+		return
+	}
+	c.enlist()
+	running, invoke := runningControl{call: c}, c.control.invoke
+	if len(c.sessions) > 0 {
+		running.began, invoke = c.elapsed(), c.invokeMarked
+	}
+	c.experiment.controls.add(running)
+	var obstacle error = errControlPanicked
+	defer func() {
+		if c.experiment.controls.remove(running) {
+			running.end(obstacle)
+		}
+	}()
+	if _, obstacle = invoke(sandboxed, trial); obstacle == nil && ctx.Err() != nil {
+		obstacle = errCallerGone
+	}
 }
