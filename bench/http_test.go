@@ -2,16 +2,18 @@ package bench
 
 import (
 	"bytes"
+	"compress/gzip"
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
 	"runtime"
-	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -49,12 +51,58 @@ func httpJSON(size int, row string) http.HandlerFunc {
 
 const httpRow = `{"sku":"SKU-12","price":120000}`
 
-func httpRequest() *http.Request {
-	r := httptest.NewRequest(http.MethodGet, "/orders/7?page=2", nil)
+// httpRequest comes from a real server, so that it has a server's chain of contexts.
+func httpRequest(b *testing.B, moreHeaders int) *http.Request {
+	received, release := make(chan *http.Request), make(chan struct{})
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { received <- r; <-release }))
+	b.Cleanup(func() { close(release); server.Close() })
+	r, _ := http.NewRequest(http.MethodGet, server.URL+"/orders/7?page=2", nil)
 	for _, name := range []string{"Accept", "Accept-Encoding", "Accept-Language", "Authorization", "User-Agent", "X-Request-Id"} {
 		r.Header.Set(name, "value")
 	}
-	return r
+	for i := range moreHeaders {
+		r.Header.Set(fmt.Sprint("X-Header-", i), "value")
+	}
+	go func() {
+		if response, err := server.Client().Do(r); err == nil {
+			response.Body.Close()
+		}
+	}()
+	return <-received
+}
+
+func httpWithHeaders(n int, h http.HandlerFunc) http.HandlerFunc {
+	header := http.Header{}
+	for i := range n {
+		header.Set(fmt.Sprint("X-Header-", i), "value")
+	}
+	return func(w http.ResponseWriter, r *http.Request) {
+		if n > 0 {
+			maps.Copy(w.Header(), header)
+		}
+		h(w, r)
+	}
+}
+
+func httpGzip(level int, h http.HandlerFunc) http.HandlerFunc {
+	plain := httptest.NewRecorder()
+	h(plain, nil)
+	var packed bytes.Buffer
+	packer, _ := gzip.NewWriterLevel(&packed, level)
+	_, _ = plain.Body.WriteTo(packer)
+	packer.Close()
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		w.Header().Set("Content-Encoding", "gzip")
+		_, _ = w.Write(packed.Bytes())
+	}
+}
+
+// httpPage is HTML in which every line says word.
+func httpPage(size int, word string) http.HandlerFunc {
+	line := "<li>item " + word + "</li>\n"
+	body := []byte(strings.Repeat(line, size/len(line)))
+	return func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(body) }
 }
 
 type httpSink struct{ header http.Header }
@@ -72,7 +120,7 @@ func BenchmarkHandlerNotSampled(b *testing.B) {
 		http.Handler
 	}{{"penguin", shadow.Handler(e, nothing, nothing)}, {"bare", nothing}} {
 		b.Run("impl="+impl.name, func(b *testing.B) {
-			w, r := &httpSink{}, httpRequest()
+			w, r := &httpSink{}, httpRequest(b, 0)
 			b.ReportAllocs()
 			for b.Loop() {
 				impl.ServeHTTP(w, r)
@@ -88,26 +136,25 @@ var httpClone *http.Request
 // shadowing adds is impl=penguin less impl=bare.
 func BenchmarkHandlerSampled(b *testing.B) {
 	const batch = 32
-	for _, size := range []int{2 << 10, 512 << 10} {
-		control := httpJSON(size, httpRow)
+	for _, shape := range []struct {
+		name          string
+		size, headers int
+	}{{"2KB", 2 << 10, 0}, {"2KB-50-headers", 2 << 10, 50}, {"512KB", 512 << 10, 0}} {
+		control := httpWithHeaders(shape.headers, httpJSON(shape.size, httpRow))
 		run := func(name string, serve func(http.ResponseWriter, *http.Request), settle func()) {
-			b.Run(fmt.Sprintf("%dKB/impl=%s", size>>10, name), func(b *testing.B) {
-				w, r := &httpSink{http.Header{}}, httpRequest()
+			b.Run(shape.name+"/impl="+name, func(b *testing.B) {
+				w, r := &httpSink{http.Header{}}, httpRequest(b, shape.headers)
 				var spent time.Duration
-				var batches []time.Duration
 				for b.Loop() {
 					start := time.Now()
 					for range batch {
 						clear(w.header)
 						serve(w, r)
 					}
-					took := time.Since(start)
-					spent, batches = spent+took, append(batches, took)
+					spent += time.Since(start)
 					settle()
 				}
 				b.ReportMetric(float64(spent)/float64(b.N*batch), "ns/op")
-				slices.Sort(batches)
-				b.ReportMetric(float64(batches[len(batches)/2])/batch, "median-ns/op")
 			})
 		}
 		e, published := httpExperiment(b, 1, publisher.Match)
@@ -130,19 +177,27 @@ func BenchmarkHandlerSampled(b *testing.B) {
 // BenchmarkHandlerVerdict times a request until its result is published.
 func BenchmarkHandlerVerdict(b *testing.B) {
 	for _, size := range []int{2 << 10, 512 << 10} {
+		usual, different := httpJSON(size, httpRow), httpJSON(size, `{"sku":"SKU-13","price":120001}`)
 		for _, shape := range []struct {
-			name, row string
-			want      publisher.Outcome
+			name               string
+			control, candidate http.HandlerFunc
+			want               publisher.Outcome
 		}{
-			{"equal", httpRow, publisher.Match},
-			{"reordered", `{"price":120000,"sku":"SKU-12"}`, publisher.Mismatch},
-			{"all-different", `{"sku":"SKU-13","price":120001}`, publisher.Mismatch},
+			{"equal", usual, usual, publisher.Match},
+			{"equal-50-headers", httpWithHeaders(50, usual), httpWithHeaders(50, usual), publisher.Match},
+			{"missing-50-headers", httpWithHeaders(50, usual), usual, publisher.Mismatch},
+			{"reordered", usual, httpJSON(size, `{"price":120000,"sku":"SKU-12"}`), publisher.Mismatch},
+			{"all-different", usual, different, publisher.Mismatch},
+			{"html-all-different", httpPage(size, "one"), httpPage(size, "two"), publisher.Mismatch},
+			{"gzip-repacked", httpGzip(1, usual), httpGzip(9, usual), publisher.Mismatch},
+			{"gzip-all-different", httpGzip(6, usual), httpGzip(6, different), publisher.Mismatch},
 		} {
 			b.Run(fmt.Sprintf("%dKB-%s/impl=penguin", size>>10, shape.name), func(b *testing.B) {
 				e, published := httpExperiment(b, 1, shape.want)
-				h, w, r := shadow.Handler(e, httpJSON(size, httpRow), httpJSON(size, shape.row)), &httpSink{http.Header{}}, httpRequest()
+				h, w, r := shadow.Handler(e, shape.control, shape.candidate), &httpSink{http.Header{}}, httpRequest(b, 0)
 				b.ReportAllocs()
 				for calls := int64(1); b.Loop(); calls++ {
+					clear(w.header)
 					for h.ServeHTTP(w, r); published.Load() < calls; {
 						runtime.Gosched()
 					}
@@ -151,6 +206,12 @@ func BenchmarkHandlerVerdict(b *testing.B) {
 		}
 	}
 }
+
+// httpBuffers takes away the advantage that the proxy's own pool gives it.
+type httpBuffers struct{ pool sync.Pool }
+
+func (p *httpBuffers) Get() []byte  { return p.pool.Get().(*[32 << 10]byte)[:] }
+func (p *httpBuffers) Put(b []byte) { p.pool.Put((*[32 << 10]byte)(b)) }
 
 func BenchmarkProxyNotSampled(b *testing.B) {
 	for _, size := range []int{2 << 10, 512 << 10} {
@@ -162,10 +223,12 @@ func BenchmarkProxyNotSampled(b *testing.B) {
 			b.Fatal(err)
 		}
 		target, _ := url.Parse(upstream.URL)
+		tuned := httputil.NewSingleHostReverseProxy(target)
+		tuned.BufferPool = &httpBuffers{sync.Pool{New: func() any { return new([32 << 10]byte) }}}
 		for _, impl := range []struct {
 			name string
 			http.Handler
-		}{{"penguin", proxy}, {"ReverseProxy", httputil.NewSingleHostReverseProxy(target)}} {
+		}{{"penguin", proxy}, {"ReverseProxy", httputil.NewSingleHostReverseProxy(target)}, {"ReverseProxy+pool", tuned}} {
 			b.Run(fmt.Sprintf("%dKB/impl=%s", size>>10, impl.name), func(b *testing.B) {
 				front := httptest.NewServer(impl.Handler)
 				defer front.Close()
