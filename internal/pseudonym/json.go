@@ -10,6 +10,7 @@ import (
 
 	"github.com/penguin/penguin/compare"
 	"github.com/penguin/penguin/internal/render"
+	"github.com/penguin/penguin/internal/sensitive"
 )
 
 func newTokenizer(text string) *jsontext.Decoder {
@@ -30,11 +31,41 @@ func isJSON(text string) bool {
 
 // json replaces the tokens that are hidden, and copies all between them.
 func (w *walker) json(text string) string {
-	j := jsonWalker{walker: w, Decoder: newTokenizer(text), source: text}
+	j := jsonWalker{walker: w, Decoder: newTokenizer(text), source: text, labels: labelsIn(text)}
 	for j.PeekKind() != 0 {
 		j.value()
 	}
 	return j.out.String() + text[j.done:]
+}
+
+// labelsIn is labelOf for each object in text, by the offset after its brace.
+// The label may come after the value, so this is a reading of its own.
+func labelsIn(text string) map[int64]string {
+	if !strings.Contains(text, `alue"`) && !strings.Contains(text, `ALUE"`) {
+		return nil
+	}
+	labels, d := map[int64]string{}, newTokenizer(text)
+	var open []int64
+	for afterLabel := false; ; {
+		token, err := d.ReadToken()
+		if err != nil {
+			return labels
+		}
+		isValue := afterLabel
+		afterLabel = false
+		switch token.Kind() {
+		case '{':
+			open = append(open, d.InputOffset())
+		case '}':
+			open = open[:len(open)-1]
+		case '"':
+			if container, tokens := d.StackIndex(d.StackDepth()); container == '{' && tokens%2 == 1 {
+				afterLabel = isLabelMember(token.String())
+			} else if isValue && sensitive.Name(token.String()) >= sensitive.Personal {
+				labels[open[len(open)-1]] = token.String()
+			}
+		}
+	}
 }
 
 // A jsonWalker reads text that isJSON has accepted, so it meets no error.
@@ -42,6 +73,7 @@ type jsonWalker struct {
 	*walker
 	*jsontext.Decoder
 	source string
+	labels map[int64]string
 	out    strings.Builder
 	done   int
 }
@@ -87,13 +119,20 @@ func (j *jsonWalker) value() {
 		})
 	case '{', '[':
 		_, _ = j.ReadToken()
+		label := j.labels[j.InputOffset()]
 		for i := 0; j.PeekKind() != '}' && j.PeekKind() != ']'; i++ {
 			step := compare.Step{Kind: compare.IndexStep, Index: i}
 			if kind == '{' {
 				step = keyStep(j.quoted(true))
 			}
 			j.enter(step)
-			j.value()
+			if label != "" && strings.EqualFold(step.Name, "value") {
+				j.enter(keyStep(label))
+				j.value()
+				j.leave()
+			} else {
+				j.value()
+			}
 			j.leave()
 		}
 		fallthrough

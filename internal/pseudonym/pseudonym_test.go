@@ -145,6 +145,26 @@ func TestNoTwoValuesShareAPseudonym(t *testing.T) {
 	}
 }
 
+func TestCompoundsAndPlainWordsShareNoPseudonym(t *testing.T) {
+	var want struct{ Names []string }
+	for _, first := range "あいうえおかきくけこ" { // each is also a part of other names
+		want.Names = append(want.Names, string(first))
+	}
+	for first := 'ぁ'; first < 'ぽ'; first++ {
+		for second := 'ぁ'; second < 'だ'; second++ {
+			want.Names = append(want.Names, string([]rune{first, second}))
+		}
+	}
+	got, _ := masked(t, want)
+	seen := map[string]bool{}
+	for i, name := range got.Names {
+		if seen[name] || name == want.Names[i] {
+			t.Errorf("%s became %s", want.Names[i], name)
+		}
+		seen[name] = true
+	}
+}
+
 func TestOnlyHiddenBytesOfAFormatChange(t *testing.T) {
 	type exchange struct {
 		Header map[string][]string
@@ -231,6 +251,10 @@ func TestTheValueOfASensitivePairIsHidden(t *testing.T) {
 	_, pairs := masked(t, []struct{ Key, Value string }{{"password", "hunter1"}, {"colour", "blue"}})
 	if strings.Contains(cookie+pairs, "hunter") || !strings.Contains(pairs, "blue") {
 		t.Errorf("got %s%s", cookie, pairs)
+	}
+	got, _ := masked(t, `[{"name":"password","value":"hunter1"},{"Value":["hunter2"],"x":{"key":1},"type":"phone"},{"key":"colour","value":"blue"}]`)
+	if strings.Contains(got, "hunter") || !strings.Contains(got, `{"key":"colour","value":"blue"}`) {
+		t.Errorf("got %s", got)
 	}
 }
 

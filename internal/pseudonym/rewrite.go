@@ -177,7 +177,10 @@ func (r *rewriter) word(word string) string {
 	if given == "" || given == word || r.taken[given] {
 		given = r.cipher.word(word)
 	}
-	if r.taken[given] {
+	for r.taken[given] && given != word { // a compound has taken it, so go on along the ring
+		given = r.cipher.word(given)
+	}
+	if r.taken[given] || given == word && r.cipher.word(word) != word {
 		r.err = errCollision
 	}
 	r.given[word], r.taken[given] = given, true

@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -183,11 +184,15 @@ func labelOf(n *codec.Node) string {
 		return "secret"
 	}
 	for _, item := range n.Items {
-		if (strings.EqualFold(item.Name, "key") || strings.EqualFold(item.Name, "name")) && sensitive.Name(item.Text) >= sensitive.Personal {
+		if isLabelMember(item.Name) && sensitive.Name(item.Text) >= sensitive.Personal {
 			return item.Text
 		}
 	}
 	return ""
+}
+
+func isLabelMember(name string) bool {
+	return slices.ContainsFunc([]string{"key", "name", "type", "field"}, func(label string) bool { return strings.EqualFold(name, label) })
 }
 
 func (w *walker) failure(n *codec.Node) {
