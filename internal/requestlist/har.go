@@ -13,6 +13,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
 )
 
 type harPair struct{ Name, Value, FileName string }
@@ -122,6 +125,9 @@ func (r *harRequest) item() (Item, error) {
 	if cookies != nil {
 		item.Header.Set("Cookie", strings.Join(cookies, "; "))
 	}
+	if item.Safe() && item.Header.Get("Accept") == "text/event-stream" {
+		item.Held = "an event stream, which has no end to compare"
+	}
 	err = r.addBody(&item)
 	item.dropFraming()
 	return item, err
@@ -140,9 +146,10 @@ func (r *harRequest) addBody(item *Item) (err error) {
 	case post.Encoding == "base64":
 		item.Body, err = base64.StdEncoding.DecodeString(post.Text)
 	default:
-		item.Body = []byte(post.Text)
 		length, unknown := strconv.Atoi(item.Header.Get("Content-Length"))
-		if unknown == nil && length > len(item.Body) || post.Text == "" && r.BodySize > 0 && !item.Safe() {
+		item.Body = savedBytes(post.Text, length)
+		garbled := length != len(item.Body) && strings.ContainsRune(post.Text, utf8.RuneError)
+		if unknown == nil && (length > len(item.Body) || garbled) || post.Text == "" && r.BodySize > 0 && !item.Safe() {
 			return errBodyNotSaved
 		}
 	}
@@ -150,6 +157,15 @@ func (r *harRequest) addBody(item *Item) (err error) {
 		item.Header.Set("Content-Type", contentType)
 	}
 	return err
+}
+
+// savedBytes returns the body of that length which text stands for. A browser
+// saves one that is not UTF-8 with a character for each byte.
+func savedBytes(text string, length int) []byte {
+	if data, err := charmap.ISO8859_1.NewEncoder().String(text); err == nil && len(data) == length {
+		return []byte(data)
+	}
+	return []byte(text)
 }
 
 // encodeForm makes a body from a form of which only the fields were saved.

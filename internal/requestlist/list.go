@@ -114,7 +114,10 @@ func readText(r io.Reader) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	text, number := lineEnds.Replace(string(data)), 0
+	text, number := string(data), 0
+	if strings.Contains(text, "\r") { // Replace would copy it even if not
+		text = lineEnds.Replace(text)
+	}
 	for line := range strings.Lines(text) {
 		if number++; !utf8.ValidString(line) || strings.Contains(line, "\x00") {
 			return "", errorAt(number, errors.New("this is not UTF-8 text; save the file as UTF-8"))

@@ -168,3 +168,19 @@ func FuzzEveryRequestReadIsAPath(f *testing.F) {
 		}
 	})
 }
+
+func TestAHARsBinaryBodyIsRestoredOrHeld(t *testing.T) {
+	entry := func(method, header, value, text string) string {
+		return `{"request":{"method":"` + method + `","url":"https://a.example/","headers":[{"name":"` + header + `","value":"` + value + `"}],"postData":{"text":"` + text + `"}}}`
+	}
+	items, err := Read("a.har", strings.NewReader(`{"log":{"entries":[`+strings.Join([]string{
+		entry("POST", "content-length", "3", `\b\u0096ÿ`), entry("POST", "content-length", "5", "café"),
+		entry("POST", "content-length", "2", `\u001f\ufffd`), entry("GET", "accept", "text/event-stream", ""),
+	}, ",")+`]}}`), Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if string(items[0].Body) != "\b\x96\xff" || string(items[1].Body) != "café" || items[0].Held+items[1].Held != "" || items[2].Held == "" || items[3].Held == "" {
+		t.Errorf("got %+v", items)
+	}
+}
