@@ -104,7 +104,11 @@ func TestRulesApplyToARecordingAndRepeatsKeepTheirOrder(t *testing.T) {
 	dir := newCaseFolder(t)
 	penguinWithInput(t, strings.Repeat("/n\nPOST /n\n", 6), "diff", "--record", dir, counter("then").URL, "-", "--unsafe").want(t, exitOK, "12 recorded")
 	penguin(t, "diff", "--against", dir, counter("now").URL, "--unsafe").want(t, exitFailed, "Body.at", "(1 cause)")
-	penguin(t, "diff", "--against", dir, counter("now").URL, "--unsafe", "--ignore-json", "at").want(t, exitOK, "12 same")
+	penguin(t, "diff", "--against", dir, counter("now").URL, "--unsafe", "--ignore-json", "at").want(t, exitOK, "Same: 12 same")
+	if err := os.Remove(filepath.Join(dir, "0012-post.json")); err != nil {
+		t.Fatal(err)
+	}
+	penguin(t, "diff", "--against", dir, counter("then").URL, "--unsafe").want(t, exitOK, "Partly verified: 11 same", "request 12 of 12")
 }
 
 func TestWhatCannotBeJudgedIsTroubleAndIsNotSent(t *testing.T) {

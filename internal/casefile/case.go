@@ -39,8 +39,9 @@ type Case struct {
 	Error      *codec.Node
 	Calls      []Call
 
-	Sealed  string            // of a Recording: see [Seal]
-	Receipt pseudonym.Receipt // tells an audit which words are pseudonyms
+	Step, Steps int               // of a Recording: its request was number Step of that many
+	Sealed      string            // of a Recording: see [Seal]
+	Receipt     pseudonym.Receipt // tells an audit which words are pseudonyms
 }
 
 // A Call is one entry of the ledger.

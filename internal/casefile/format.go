@@ -25,7 +25,7 @@ type member struct {
 func (c *Case) members(version *int) []member {
 	return []member{
 		{versionName, version}, {"kind", (*string)(&c.Kind)}, {"captured", &c.Captured}, {"expires", &c.Expires},
-		{"mismatch", &c.Mismatch}, {"masked", &c.Masked}, {"baseline", &c.Baseline},
+		{"mismatch", &c.Mismatch}, {"masked", &c.Masked}, {"baseline", &c.Baseline}, {"step", &c.Step}, {"steps", &c.Steps},
 		{"input", &c.Input}, {"setting", &c.Setting}, {"input_after", &c.InputAfter},
 		{"output", &c.Output}, {"error", &c.Error}, {"calls", &c.Calls}, {"sealed", &c.Sealed},
 		{"pseudonyms", (*string)(&c.Receipt)},

@@ -25,7 +25,7 @@ type Recording struct {
 	Withheld []string
 
 	folder Folder
-	digits int
+	steps  int
 	masker *pseudonym.Masker
 	seal   *Seal
 }
@@ -43,7 +43,7 @@ func NewRecording(folder Folder, requests int, rules ...mask.Rule) (*Recording, 
 	if err != nil {
 		return nil, err
 	}
-	r := &Recording{folder: folder, digits: max(4, len(strconv.Itoa(requests))), seal: NewSeal(key)}
+	r := &Recording{folder: folder, steps: requests, seal: NewSeal(key)}
 	if r.masker, err = pseudonym.New(masker, key); err != nil {
 		return nil, err
 	}
@@ -71,12 +71,12 @@ func (r *Recording) Save(index int, request *exchange.Request, response *exchang
 	if !bytes.Equal(c.shown(), original.shown()) {
 		r.seal.close(c, original)
 	}
-	c.Captured = dayOf(time.Now())
+	c.Captured, c.Step, c.Steps = dayOf(time.Now()), index+1, r.steps
 	data := c.Bytes()
 	if len(data) > MaxFileSize {
 		return fmt.Errorf("the case would be larger than %d MiB", MaxFileSize>>20)
 	}
-	err = r.folder.write(fmt.Sprintf("%0*d-%s", r.digits, index+1, methodInName(request.Method)), data)
+	err = r.folder.write(fmt.Sprintf("%0*d-%s", max(4, len(strconv.Itoa(r.steps))), c.Step, methodInName(request.Method)), data)
 	if failure, ok := errors.AsType[*os.PathError](err); ok { // without the temporary name, equal failures are one
 		return failure.Err
 	}

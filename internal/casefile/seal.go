@@ -12,6 +12,7 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"sync"
 
 	"github.com/penguin/penguin/internal/codec"
 )
@@ -49,12 +50,19 @@ func keyed(key []byte, purpose string, data ...[]byte) []byte {
 	return mac.Sum(nil)
 }
 
+var packers = sync.Pool{New: func() any {
+	packer, _ := flate.NewWriter(nil, flate.BestSpeed) // the level is valid
+	return packer
+}}
+
 // close puts original into masked. The nonce comes from the content, so equal
 // cases give equal files.
 func (s *Seal) close(masked, original *Case) {
 	var packed bytes.Buffer
-	packer, _ := flate.NewWriter(&packed, flate.BestSpeed) // the level is valid, and a Buffer takes anything
-	_, _ = packer.Write(original.Bytes())
+	packer := packers.Get().(*flate.Writer)
+	defer packers.Put(packer)
+	packer.Reset(&packed)
+	_, _ = packer.Write(original.Bytes()) // a Buffer takes anything
 	_ = packer.Close()
 	shown := masked.shown()
 	nonce := keyed(s.nonceKey, "", shown, packed.Bytes())[:s.aead.NonceSize()]

@@ -19,8 +19,12 @@ type Recorded struct {
 	seal   func() (*casefile.Seal, error)
 }
 
+// maxGaps bounds what a wrong count in a file can cost.
+const maxGaps = 100_000
+
 // ReadRecorded returns the folder as a Side, and the requests that it answers.
-// One that cannot be judged has Trouble. A file that is no HTTP case is an error.
+// One that cannot be judged has Trouble, and one that the recording lacks is Held.
+// A file that is no HTTP case is an error.
 func ReadRecorded(ctx context.Context, folder casefile.Folder) (*Recorded, []requestlist.Item, error) {
 	names, err := folder.Names()
 	if err != nil {
@@ -31,6 +35,7 @@ func ReadRecorded(ctx context.Context, folder casefile.Folder) (*Recorded, []req
 		return casefile.NewSeal(key), err
 	})}
 	items := make([]requestlist.Item, 0, len(names))
+	present, steps := map[int]bool{}, 0
 	for file := range folder.Cases(names) {
 		if ctx.Err() != nil {
 			return nil, nil, errors.New("interrupted")
@@ -47,7 +52,13 @@ func ReadRecorded(ctx context.Context, folder casefile.Folder) (*Recorded, []req
 			return nil, nil, fmt.Errorf("%s: %w", item.File, err)
 		}
 		item.Request = *request
-		items = append(items, item)
+		items, present[file.Case.Step], steps = append(items, item), true, max(steps, file.Case.Steps)
+	}
+	for step := 1; step <= steps && len(items) < len(names)+maxGaps; step++ {
+		if !present[step] {
+			gap := exchange.Request{Method: "request", Target: fmt.Sprintf("%d of %d", step, steps)}
+			items = append(items, requestlist.Item{Request: gap, Held: "not in the folder: never recorded, or removed since"})
+		}
 	}
 	return r, items, nil
 }

@@ -2,12 +2,12 @@ package httpdiff
 
 import (
 	"net/url"
-	"regexp"
 	"strings"
 
 	"github.com/penguin/penguin/compare"
 	"github.com/penguin/penguin/internal/exchange"
 	"github.com/penguin/penguin/internal/render"
+	"github.com/penguin/penguin/internal/route"
 	"github.com/penguin/penguin/internal/sensitive"
 )
 
@@ -66,15 +66,12 @@ func decidingName(path compare.Path) string {
 	return ""
 }
 
-// identifier matches a number, a code such as SKU-12, and any long run with digits, but not v2 or oauth2.
-var identifier = regexp.MustCompile(`^\d+$|^\d+[^a-zA-Z\d]|[-_:]\d+$|\d{3}|\d.*\d.*\d.*\d|^[0-9a-fA-F-]{16,}$|@|%40`)
-
 // guessRoute puts {id} for the segments of a path that look like identifiers.
 func guessRoute(target string) string {
 	path, _, _ := strings.Cut(target, "?")
 	segments := strings.Split(withoutCredentials(path), "/")
 	for i, segment := range segments {
-		if segment == secret || identifier.MatchString(segment) {
+		if segment == secret || route.IsIdentifier(segment) {
 			segments[i] = "{id}"
 		}
 	}
