@@ -11,10 +11,8 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"runtime"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -24,14 +22,14 @@ import (
 	"github.com/penguin/penguin/sampler"
 )
 
-func httpExperiment(b *testing.B, probability float64, want publisher.Outcome) (e *experiment.Experiment, published *atomic.Int64) {
-	published = new(atomic.Int64)
+func httpExperiment(b *testing.B, probability float64, want publisher.Outcome) (e *experiment.Experiment, published *sync.WaitGroup) {
+	published = new(sync.WaitGroup)
 	e, err := experiment.New("http", experiment.WithSampler(sampler.Probability(probability)), experiment.WithBudget(time.Minute), experiment.WithMaxInFlight(1<<20),
 		experiment.WithPublisher(publisher.Func(func(_ context.Context, r publisher.Result) error {
 			if r.Outcome != want {
 				b.Errorf("got %v, want %v", r.Outcome, want)
 			}
-			published.Add(1)
+			published.Done()
 			return nil
 		})))
 	if err != nil {
@@ -141,36 +139,36 @@ func BenchmarkHandlerSampled(b *testing.B) {
 		size, headers int
 	}{{"2KB", 2 << 10, 0}, {"2KB-50-headers", 2 << 10, 50}, {"512KB", 512 << 10, 0}} {
 		control := httpWithHeaders(shape.headers, httpJSON(shape.size, httpRow))
-		run := func(name string, serve func(http.ResponseWriter, *http.Request), settle func()) {
+		run := func(name string, serve func(http.ResponseWriter, *http.Request), pending *sync.WaitGroup) {
 			b.Run(shape.name+"/impl="+name, func(b *testing.B) {
 				w, r := &httpSink{http.Header{}}, httpRequest(b, shape.headers)
 				var spent time.Duration
 				for b.Loop() {
+					if pending != nil {
+						pending.Add(batch)
+					}
 					start := time.Now()
 					for range batch {
 						clear(w.header)
 						serve(w, r)
 					}
 					spent += time.Since(start)
-					settle()
+					if pending != nil {
+						pending.Wait()
+					}
 				}
 				b.ReportMetric(float64(spent)/float64(b.N*batch), "ns/op")
 			})
 		}
 		e, published := httpExperiment(b, 1, publisher.Match)
-		var calls int64
-		run("penguin", shadow.Handler(e, control, control).ServeHTTP, func() {
-			for calls += batch; published.Load() < calls; {
-				runtime.Gosched()
-			}
-		})
-		run("bare", control, func() {})
+		run("penguin", shadow.Handler(e, control, control).ServeHTTP, published)
+		run("bare", control, nil)
 		run("recorder+clone", func(_ http.ResponseWriter, r *http.Request) {
 			httpClone = r.Clone(r.Context())
 			recorder := httptest.NewRecorder()
 			control(recorder, httpClone)
 			recorder.Result().Body.Close()
-		}, func() {})
+		}, nil)
 	}
 }
 
@@ -196,11 +194,11 @@ func BenchmarkHandlerVerdict(b *testing.B) {
 				e, published := httpExperiment(b, 1, shape.want)
 				h, w, r := shadow.Handler(e, shape.control, shape.candidate), &httpSink{http.Header{}}, httpRequest(b, 0)
 				b.ReportAllocs()
-				for calls := int64(1); b.Loop(); calls++ {
+				for b.Loop() {
 					clear(w.header)
-					for h.ServeHTTP(w, r); published.Load() < calls; {
-						runtime.Gosched()
-					}
+					published.Add(1)
+					h.ServeHTTP(w, r)
+					published.Wait()
 				}
 			})
 		}

@@ -3,6 +3,7 @@ package route
 import (
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -44,21 +45,27 @@ func (g *Guesser) Guess(path string, exists bool, m *mask.Masker) string {
 	if !ok {
 		return ""
 	}
-	segments := strings.SplitN(path, "/", maxDepth+1)
-	if len(segments) > maxDepth {
-		segments[maxDepth] = anyRest
+	given := strings.SplitN(path, "/", maxDepth+1)
+	segments := slices.Clone(given)
+	for i, segment := range segments {
+		if i == maxDepth {
+			segments[i] = anyRest
+		} else if segment != "" && !word.MatchString(segment) {
+			segments[i] = wildcard
+		}
 	}
-	if pattern := g.follow(segments, false); pattern != "" {
+	if pattern := g.follow(segments, false); pattern != "" { // its words have passed the costly checks before
 		return pattern
 	}
-	for i := min(len(segments), maxDepth) - 1; i >= 0; i-- { // backwards, since a segment is masked under the one before
-		if segment := segments[i]; segment != "" && (!word.MatchString(segment) || IsIdentifier(segment) || hides(m, segments[max(i-1, 0):i+1])) {
+	for i, segment := range segments {
+		if segment != "" && segment == given[i] && (IsIdentifier(segment) || hides(m, given[max(i-1, 0):i+1])) {
 			segments[i] = wildcard
 		}
 	}
 	return g.follow(segments, exists)
 }
 
+// hides reports whether m masks the last segment, under the name before it.
 func hides(m *mask.Masker, segments []string) bool {
 	u, err := url.ParseRequestURI("/" + strings.Join(segments, "/"))
 	return err != nil || !strings.HasSuffix(m.URL(u), "/"+segments[len(segments)-1])
@@ -86,7 +93,8 @@ func (g *Guesser) follow(segments []string, add bool) string {
 			g.segments++
 		}
 		at = at[segment]
-		pattern.WriteString("/" + segment)
+		pattern.WriteByte('/')
+		pattern.WriteString(segment)
 	}
 	return pattern.String()
 }
