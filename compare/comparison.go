@@ -64,12 +64,8 @@ func AddValues[T any](c *Comparison, at Path, control, candidate *T) {
 
 func (c *Comparison) addValues(at Path, a, b reflect.Value) {
 	c.at(at, func(w *walker, s *state) {
-		// The fast path has been tried, and a list would pay for it twice.
-		if n := s.node(a.Type()); n.class == deep.Plain && !n.relaxed && !n.open && (isList(n.t) || n.kind == reflect.Struct) {
-			w.descend(n, a, b)
-		} else {
-			w.walk(n, a, b)
-		}
+		w.knownUnequal = true
+		w.walk(s.node(a.Type()), a, b)
 	})
 }
 

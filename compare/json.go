@@ -41,7 +41,7 @@ func (c *Comparison) AddJSON(at Path, control, candidate []byte) error {
 	spent := c.spent
 	_, err := jsonvalue.Compare(control, candidate, func(trees *jsonvalue.Trees) {
 		c.at(at, func(w *walker, s *state) {
-			w.trees = trees
+			w.trees, w.knownUnequal = trees, true
 			w.walk(s.node(anyType), reflect.ValueOf(&trees.A).Elem(), reflect.ValueOf(&trees.B).Elem())
 		})
 	})

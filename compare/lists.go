@@ -3,6 +3,7 @@ package compare
 import (
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/penguin/penguin/internal/align"
 	"github.com/penguin/penguin/internal/deep"
@@ -96,25 +97,55 @@ func (w *walker) nextDifference(n *node, a, b reflect.Value, i int) int {
 
 func (w *walker) sameLength(n *node, a, b reflect.Value) {
 	first := w.nextDifference(n, a, b, 0)
-	last, differing, hits, left := first, 0, len(w.hits), w.meter.Left
+	hits, left := len(w.hits), w.meter.Left
+	differing := make([]int, 0, 8)
 	for i := first; i < a.Len() && !w.stopped(); i = w.nextDifference(n, a, b, i+1) {
-		last, differing = i, differing+1
+		differing = append(differing, i)
 	}
-	if differing == 0 || w.stopped() {
+	if w.stopped() {
 		return
 	}
-	if differing == 1 {
-		w.push(frame{index: first, in: n})
-		w.walk(n.elem(), a.Index(first), b.Index(first))
-		w.pop()
+	if len(differing) < 2 || w.changedInPlace(n, a, b, differing) {
+		for _, i := range differing {
+			w.push(frame{index: i, in: n})
+			w.walk(n.elem(), a.Index(i), b.Index(i))
+			w.pop()
+		}
 		return
 	}
+	w.complete()
 	w.hits, w.meter.Left = w.hits[:hits], left // the rest is looked at again
-	if p := newPairing(n, a, b, first, last+1, last+1); w.alignLists(p) {
+	end := differing[len(differing)-1] + 1
+	if p := newPairing(n, a, b, first, end, end); w.alignLists(p) {
 		w.reportInOrder(p)
-		first = last + 1
+		first = end
 	}
 	w.byPosition(n, a, b, first)
+}
+
+// changedInPlace spares the alignment where it would find nothing: no element
+// that differs from its opposite is found elsewhere, and a sample of them
+// differ in one field at most.
+func (w *walker) changedInPlace(n *node, a, b reflect.Value, differing []int) bool {
+	const samples = 32
+	if !w.shortcuts(n) {
+		return false
+	}
+	var x, y []uint64
+	for k := 0; k < len(differing); k += 1 + len(differing)/samples {
+		x, y = w.features(n.elem(), a.Index(differing[k]), x[:0]), w.features(n.elem(), b.Index(differing[k]), y[:0])
+		if len(slices.DeleteFunc(x, func(feature uint64) bool { return slices.Contains(y, feature) })) > 1 {
+			return false
+		}
+	}
+	seen := make(map[uint64]struct{}, len(differing))
+	for _, i := range differing {
+		seen[w.digest(n.elem(), a.Index(i)).hash] = struct{}{}
+	}
+	return !slices.ContainsFunc(differing, func(i int) bool {
+		_, moved := seen[w.digest(n.elem(), b.Index(i)).hash]
+		return moved
+	})
 }
 
 func (w *walker) otherLength(n *node, a, b reflect.Value) {

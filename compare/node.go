@@ -170,3 +170,8 @@ func (n *node) hasParts() bool {
 	}
 	return isList(n.t) && !isOpaque(n.class)
 }
+
+// isContainer reports whether n's values are judged by their parts alone.
+func (n *node) isContainer() bool {
+	return n.class == deep.Plain && n.hasParts() && !n.whole && n.rules[normalizes] == nil && n.rules[decidesEquality] == nil
+}

@@ -14,8 +14,11 @@ import (
 // neither hashing nor sorting could pair.
 const maxEffort = 1 << 18
 
-// orderedEffort is the same for each element of an ordered list.
-const orderedEffort = 16
+// The same for an ordered list: for each element, and in all.
+const (
+	orderedEffort    = 16
+	maxOrderedEffort = 1 << 14
+)
 
 func (w *walker) unordered(n *node, a, b reflect.Value) {
 	if !w.affords(a.Len() + b.Len()) {
@@ -69,7 +72,7 @@ func (w *walker) pairGroup(p *pairing, is, js []int, x, y []digest) (restA, rest
 	hits, decided := len(w.hits), true
 	ordered, effort, limit := p.n.rules[unorders] == nil && p.keysA == nil, &w.effort, maxEffort
 	if ordered { // only the wording is at stake
-		effort, limit = new(int), orderedEffort*len(is)
+		effort, limit = new(int), min(orderedEffort*len(is), maxOrderedEffort)
 	}
 	if elem := p.n.elem(); elem.kind != reflect.Float64 && elem.kind != reflect.Float32 || elem.rules[decidesEquality] != nil {
 		decided = p.Augment(is, js, func(i, j int) (same, more bool) {

@@ -30,6 +30,8 @@ type walker struct {
 	trees    *jsonvalue.Trees // of AddJSON
 	found    int              // differences and obstacles so far
 
+	knownUnequal bool // the fast path has failed on this value, or on the pointer or interface that holds it
+
 	nesting int
 	inGraph bool // beneath a linked type
 	breadth bool // beneath a collection, where links are queued so that each is reached by its shortest path
@@ -106,7 +108,7 @@ func (w *walker) shortcuts(n *node) bool {
 }
 
 func (w *walker) plainlyEqual(n *node, a, b reflect.Value) bool {
-	if !w.shortcuts(n) {
+	if w.knownUnequal = w.knownUnequal && n.isContainer(); w.knownUnequal || !w.shortcuts(n) {
 		return false
 	}
 	left := w.meter.Left
@@ -171,6 +173,7 @@ func (w *walker) descend(n *node, a, b reflect.Value) {
 	inGraph, breadth := w.inGraph, w.breadth
 	w.inGraph = inGraph || n.linked
 	w.nesting++
+	w.knownUnequal = w.knownUnequal && (n.kind == reflect.Pointer || n.kind == reflect.Interface)
 	switch n.kind {
 	case reflect.Struct:
 		if n.whole {

@@ -8,8 +8,8 @@ type Elided struct{}
 // difference. The two may share parts that are equal.
 //
 // A part is elided only in objects and arrays that can be paired in no other
-// way than by name and position: an object's equal objects and arrays, and the
-// equal elements at both ends of an array.
+// way than by name and position: an object's equal objects and arrays, the equal
+// elements at both ends of an array, and all equal ones if the lengths agree.
 type Trees struct {
 	A, B any
 
@@ -78,21 +78,11 @@ func (t *Trees) splitArrays(is, js []int32, from, levels int, elide bool) (a, b 
 	for from < min(endA, endB) && t.same(is[endA-1], js[endB-1]) {
 		endA, endB = endA-1, endB-1
 	}
-	fillEnds := func(value func(i int32) any) {
-		for k := range from {
-			a[k] = value(is[k])
-		}
-		for k := endA; k < len(a); k++ {
-			a[k] = value(is[k])
-		}
-		copy(b, a[:from])
-		copy(b[endB:], a[endA:])
+	for k := range from {
+		a[k], b[k] = Elided{}, Elided{}
 	}
-	if elide {
-		fillEnds(func(int32) any { return Elided{} })
-		t.fills = append(t.fills, func() { fillEnds(t.shared) })
-	} else {
-		fillEnds(t.shared)
+	for k := range len(a) - endA {
+		a[endA+k], b[endB+k] = Elided{}, Elided{}
 	}
 	alone := endA == from+1 && endB == from+1
 	for k := from; k < max(endA, endB); k++ {
@@ -101,14 +91,35 @@ func (t *Trees) splitArrays(is, js []int32, from, levels int, elide bool) (a, b 
 			a[k] = t.a.tree(is[k], t.names)
 		case k >= endA:
 			b[k] = t.b.tree(js[k], t.names)
-		case k > from && t.same(is[k], js[k]):
+		case k == from || !t.same(is[k], js[k]):
+			a[k], b[k] = t.split(is[k], js[k], levels, elide && alone)
+		case endA == endB:
+			a[k], b[k] = Elided{}, Elided{}
+		default:
 			a[k] = t.shared(is[k])
 			b[k] = a[k]
-		default:
-			a[k], b[k] = t.split(is[k], js[k], levels, elide && alone)
 		}
 	}
+	if elide {
+		t.fills = append(t.fills, func() { t.fillElements(a, b, is, endA) })
+	} else {
+		t.fillElements(a, b, is, endA)
+	}
 	return a, b
+}
+
+// fillElements builds the elided elements. From endA on they are counted from the end.
+func (t *Trees) fillElements(a, b []any, is []int32, endA int) {
+	for k := range a {
+		if a[k] != (Elided{}) {
+			continue
+		}
+		if a[k] = t.shared(is[k]); k < endA {
+			b[k] = a[k]
+		} else {
+			b[k+len(b)-len(a)] = a[k]
+		}
+	}
 }
 
 func (t *Trees) shared(i int32) any { return t.a.tree(i, t.names) }
