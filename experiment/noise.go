@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -69,10 +70,14 @@ func countNoise(noise []Noise, findings []compare.Finding) []Noise {
 
 // quietingRule names the narrowest rule that would hide a finding.
 func quietingRule(kind compare.Kind, pattern string) string {
-	if kind == compare.Reordered {
-		return fmt.Sprintf("compare.Unordered(compare.At(%q))", pattern)
+	at := fmt.Sprintf("compare.At(%q)", cmp.Or(pattern, "."))
+	switch kind {
+	case compare.Reordered:
+		return "compare.Unordered(" + at + ")"
+	case compare.Missing, compare.Extra:
+		at += ".OfKind(compare.Missing, compare.Extra)"
 	}
-	return fmt.Sprintf("compare.Ignore(compare.At(%q))", pattern)
+	return "compare.Ignore(" + at + ")"
 }
 
 // findNoise runs the control again as if it were a candidate. If that outlasts

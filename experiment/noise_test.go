@@ -103,3 +103,16 @@ func TestCalibrateFindsNoiseAndItsRulesQuietIt(t *testing.T) {
 		t.Errorf("with the rules: got %v, %v", noise, err)
 	}
 }
+
+func TestTheRuleForNoiseIsValidAndHidesNoMoreThanTheNoise(t *testing.T) {
+	calls := 0
+	for want, value := range map[string]func() any{
+		`compare.Ignore(compare.At("."))`:                                          func() any { return calls },
+		`compare.Ignore(compare.At("[*]").OfKind(compare.Missing, compare.Extra))`: func() any { return map[int]int{calls: 1} },
+	} {
+		noise, err := experiment.Calibrate(t.Context(), func(context.Context, int) (any, error) { calls++; return value(), nil }, []int{0})
+		if err != nil || len(noise) != 1 || noise[0].Rule != want {
+			t.Errorf("got %v, %v; want %s", noise, err, want)
+		}
+	}
+}
