@@ -89,7 +89,8 @@ var ordinary = set(`a an the of for to in on at by from with and or not no is ar
 	patch delete head unable unsupported mismatch token tokens auth authentication authorization scheme header
 	realm credentials internal server request requests gateway service unavailable many method allowed entity
 	unprocessable content large payment precondition implemented conflict moved permanently temporary permanent
-	redirect see other modified media type acceptable`)
+	redirect see other modified media type acceptable key value duplicate violates unique constraint foreign check table
+	column relation index row`)
 
 // Ordinary reports whether word is too common in messages to identify anyone.
 func Ordinary(word string) bool { return hasFolded(ordinary, word) }
