@@ -47,7 +47,7 @@ func BenchmarkMaskValue(b *testing.B) {
 		size  string
 		value any
 	}{{"1", OrderLines(1)}, {"1000", OrderLines(1000)}, {"json", string(body)}} {
-		againstRegexp(b, c.size, func() { m.Value(nil, c.value) }, func() string { return fmt.Sprintf("%+v", c.value) })
+		againstRegexp(b, c.size, func() { m.Show(nil, c.value) }, func() string { return fmt.Sprintf("%+v", c.value) })
 	}
 }
 

@@ -125,7 +125,7 @@ func TestAnExcuseThatHoldsOnEveryPathOfADenseGraphStands(t *testing.T) {
 		return cities[0]
 	}
 	offByOne := compare.Phantom("rounding", compare.When(compare.Both(func(a, b int) bool { return b-a == 1 })))
-	if d := compare.Values(build(1), build(2), offByOne); !d.Phantom() || d.Total != 1 || offByOne.Hits() != 1 {
-		t.Errorf("%d hits: %v", offByOne.Hits(), d)
+	if d := compare.Values(build(1), build(2), offByOne); !d.Phantom() || d.Total != 1 || offByOne.Usage()[0].Hits != 1 {
+		t.Errorf("%d hits: %v", offByOne.Usage()[0].Hits, d)
 	}
 }

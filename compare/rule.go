@@ -168,17 +168,8 @@ func (r Rule) String() string {
 	return strings.Join(texts, ", ")
 }
 
-// Hits counts the places at which the rule has changed a verdict or tagged a
-// difference.
-func (r Rule) Hits() uint64 {
-	var hits uint64
-	for _, u := range r.Usage() {
-		hits += u.Hits
-	}
-	return hits
-}
-
-// Usage returns the hits of each rule in a bundle.
+// Usage counts, for each rule in a bundle, the places at which it has changed a
+// verdict or tagged a difference.
 func (r Rule) Usage() []Usage {
 	var usage []Usage
 	for _, d := range r.rules().declarations {

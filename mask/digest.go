@@ -63,15 +63,6 @@ func (m *mac) writeString(text string) {
 	}
 }
 
-// Digest returns 32 hex digits that stand for data under the current key.
-func Digest(data []byte) string {
-	d := currentDigester()
-	m := d.start('d')
-	defer d.macs.Put(m)
-	m.Write(data)
-	return hex.EncodeToString(m.Sum(m.buffer[:0])[:16])
-}
-
 // digestedEnd is how much of each end of a huge text enters its placeholder.
 const digestedEnd = 128 << 10
 

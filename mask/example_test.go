@@ -30,7 +30,8 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(m.Value(nil, Order{"SKU-12", 2, "a@example.com", "XK42", "Blue mug"}))
+	text, _ := m.Show(nil, Order{"SKU-12", 2, "a@example.com", "XK42", "Blue mug"})
+	fmt.Println(text)
 	// Output:
 	// {SKU: "SKU-12", Quantity: 2, Email: <masked 337c8244>, Coupon: <masked 0a955f77>, Title: "Blue mug"}
 }
@@ -44,7 +45,8 @@ func ExampleReveal() {
 		log.Fatal(err)
 	}
 	at := compare.Path{}.Field("Lines").Index(3).Field("ProductName")
-	fmt.Println(m.Value(at, "Blue mug"))
+	text, _ := m.Show(at, "Blue mug")
+	fmt.Println(text)
 	// Output: "Blue mug"
 }
 

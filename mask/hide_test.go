@@ -13,7 +13,7 @@ func TestRulesReachIntoJSONInText(t *testing.T) {
 	body := object{"Body": `{"sku":"A-1","lines":[{"note":"a b"}]}`}
 	bySKU := mask.HideFunc(func(at compare.Path, _ string) bool { return at.String() == `["Body"]["sku"]` })
 	for _, hide := range []mask.Rule{mask.Hide("Body.sku"), mask.Hide("**.sku"), bySKU} {
-		expect(t, masker(t, hide, mask.Reveal("Body.lines[*].note")).Value(nil, body), `{"Body": json{"sku": <m>, "lines": [{"note": "a b"}]}}`)
+		expect(t, show(masker(t, hide, mask.Reveal("Body.lines[*].note")), nil, body), `{"Body": json{"sku": <m>, "lines": [{"note": "a b"}]}}`)
 	}
 	m := masker(t, mask.Reveal("Body"), mask.Hide("Body.sku"))
 	padded := `{"pad":[` + strings.Repeat("1,", 1000) + `1],"sku":"zq"}`
@@ -74,4 +74,15 @@ func TestTheKeyOfAKeyedListIsMaskedAsItsSourceIs(t *testing.T) {
 			t.Errorf("%s: %s", why, path)
 		}
 	}
+}
+
+type constraintError struct{ ConstraintName string }
+
+func (e constraintError) Error() string {
+	return fmt.Sprintf("duplicate key value violates unique constraint %q", e.ConstraintName)
+}
+
+func TestADatabaseErrorKeepsItsWording(t *testing.T) {
+	pair := masker(t).Difference(compare.Difference{Kind: compare.ErrorDiffers, Control: constraintError{"unique_email_key"}})
+	expect(t, pair.Control, `duplicate key value violates unique constraint "<m>"`)
 }

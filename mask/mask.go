@@ -61,14 +61,8 @@ func (m *Masker) contain(masked *bool) {
 	}
 }
 
-// Value renders v, which stands at the path at, as one short line that shares
-// no memory with v.
-func (m *Masker) Value(at compare.Path, v any) string {
-	text, _ := m.Show(at, v)
-	return text
-}
-
-// Show is Value, and also reports whether anything was hidden.
+// Show renders v, which stands at the path at, as one short line that shares
+// no memory with v. It also reports whether anything was hidden.
 func (m *Masker) Show(at compare.Path, v any) (text string, masked bool) {
 	m = m.orDefault()
 	defer m.contain(&masked)

@@ -37,6 +37,11 @@ func masker(t testing.TB, rules ...mask.Rule) *mask.Masker {
 	return m
 }
 
+func show(m *mask.Masker, at compare.Path, v any) string {
+	text, _ := m.Show(at, v)
+	return text
+}
+
 type (
 	object  = map[string]any
 	email   string
@@ -78,15 +83,15 @@ func TestDefaultsHidePeopleAndKeepCodes(t *testing.T) {
 			`{"Content-Type": ["text/html; charset=utf-8"], "Date": ["Mon, 02 Jan 2006 15:04:05 GMT"], "Set-Cookie": <s>}`},
 		{object{"err": errors.New(`no such user "taro"`)}, `{"err": error("no such user \"<m>\"")}`},
 	} {
-		expect(t, masker(t).Value(nil, tt.value), tt.want)
+		expect(t, show(masker(t), nil, tt.value), tt.want)
 	}
 }
 
 func TestANameAnywhereInThePathHidesTheValue(t *testing.T) {
 	m := masker(t)
-	expect(t, m.Value(root.Field("Address").Field("Lines").Index(0), 12), `<m>`)
-	expect(t, m.Value(root.Key("api_key").Field("Parts"), []int{1}), `<s>`)
-	expect(t, m.Value(compare.Path{{Name: "X", Tag: `penguin:"mask"`}}.Index(0), 12), `<m>`)
+	expect(t, show(m, root.Field("Address").Field("Lines").Index(0), 12), `<m>`)
+	expect(t, show(m, root.Key("api_key").Field("Parts"), []int{1}), `<s>`)
+	expect(t, show(m, compare.Path{{Name: "X", Tag: `penguin:"mask"`}}.Index(0), 12), `<m>`)
 }
 
 func TestRulesRevealAndHide(t *testing.T) {
@@ -103,10 +108,10 @@ func TestRulesRevealAndHide(t *testing.T) {
 		{[]mask.Rule{mask.HideFunc(func(at compare.Path, text string) bool { return at.String() == "ID" && text == "7" })},
 			`{ID: <m>, Name: <m>, Password: <s>, Memo: <m>, Product: "Blue mug", F: <m>}`},
 	} {
-		expect(t, masker(t, tt.rules...).Value(nil, person), tt.want)
+		expect(t, show(masker(t, tt.rules...), nil, person), tt.want)
 	}
-	expect(t, masker(t, mask.Reveal(".")).Value(compare.Part("input"), "a b"), `<m>`)
-	expect(t, masker(t, mask.Reveal("(input)")).Value(compare.Part("input"), "a b token=c"), `"a b token=<s>"`)
+	expect(t, show(masker(t, mask.Reveal(".")), compare.Part("input"), "a b"), `<m>`)
+	expect(t, show(masker(t, mask.Reveal("(input)")), compare.Part("input"), "a b token=c"), `"a b token=<s>"`)
 }
 
 func TestBadRulesAreRefused(t *testing.T) {
@@ -119,7 +124,7 @@ func TestBadRulesAreRefused(t *testing.T) {
 
 func TestAPanickingRuleYieldsNothing(t *testing.T) {
 	m := masker(t, mask.HideFunc(func(compare.Path, string) bool { panic("broken") }))
-	got := m.Value(nil, "a") + m.Label("k", "a") + m.Message("a") + m.Path(root.Key("a")) + m.Pattern("a") + m.URL(&url.URL{Path: "a"})
+	got := show(m, nil, "a") + m.Label("k", "a") + m.Message("a") + m.Path(root.Key("a")) + m.Pattern("a") + m.URL(&url.URL{Path: "a"})
 	pair := m.Knowing("a").Difference(compare.Difference{Control: 1, Candidate: 2})
 	if got != "" || pair != (mask.Pair{Masked: true}) || m.Faults() != 7 {
 		t.Errorf("got %q, %+v and %d faults", got, pair, m.Faults())
@@ -138,7 +143,7 @@ func TestKeysInPathsAreMasked(t *testing.T) {
 	expect(t, m.Path(keyed("Owner", "", "taro")), `Lines[<m>].Qty`)
 	expect(t, m.Path(keyed("", `penguin:"mask"`, 7)), `Lines[<m>].Qty`)
 	expect(t, masker(t, mask.Hide("Lines[*].SKU")).Path(keyed("SKU", "", "A-1")), `Lines[<m>].Qty`)
-	expect(t, m.Value(keyed("Email", "", "a@example.com"), 2)+m.Value(keyed("Field", "", "password"), 2), `2<s>`)
+	expect(t, show(m, keyed("Email", "", "a@example.com"), 2)+show(m, keyed("Field", "", "password"), 2), `2<s>`)
 	expect(t, m.Path(root.Field("Sessions").Key("abc")), `Sessions[<s>]`)
 	expect(t, m.Path(root.Key(struct{ Name, SKU string }{"Taro", "A"})), `[{Name: <m>, SKU: "A"}]`)
 	expect(t, m.Path(root.Field("Header").Key("Set-Cookie")), `Header["Set-Cookie"]`)
@@ -252,14 +257,14 @@ func TestAMaskedDifferenceStillHelps(t *testing.T) {
 func TestDigestsDependOnValueAndKeyAlone(t *testing.T) {
 	under := func(key string) string {
 		t.Setenv("PENGUIN_KEY", key)
-		return masker(t).Label("name", "Taro") + mask.Digest([]byte("Taro"))
+		return masker(t).Label("name", "Taro")
 	}
 	if first := under("a"); first == under("b") || first == under("") || first != under("a") {
 		t.Error("digests do not follow the key")
 	}
 	m := masker(t)
 	name := m.Label("name", "Taro")
-	if name != m.Value(root.Field("Owner"), []byte("Taro")) || name == m.Label("name", "Jiro") || name[7:] == m.Label("password", "Taro")[7:] {
+	if name != show(m, root.Field("Owner"), []byte("Taro")) || name == m.Label("name", "Jiro") || name[7:] == m.Label("password", "Taro")[7:] {
 		t.Error("digests do not follow the value and its class")
 	}
 }

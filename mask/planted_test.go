@@ -85,10 +85,10 @@ func TestPlantedDataIsNeverShown(t *testing.T) {
 				name := rapid.SampledFrom(sensitiveNames).Draw(t, "name")
 				carriers = []any{object{name: bury(t, p.text)}, object{name: object{p.text: 1}}, tagged{bury(t, p.text)}}
 				path = root.Key(name).Key(p.text)
-				shown = append(shown, m.Value(root.Key(name).Index(1), bury(t, p.text)))
+				shown = append(shown, show(m, root.Key(name).Index(1), bury(t, p.text)))
 			}
 			value := bury(t, rapid.SampledFrom(carriers).Draw(t, "carrier"))
-			shown = append(shown, m.Value(nil, value), fmt.Sprint(m.Difference(compare.Difference{Path: path, Control: value, Candidate: "a"})))
+			shown = append(shown, show(m, nil, value), fmt.Sprint(m.Difference(compare.Difference{Path: path, Control: value, Candidate: "a"})))
 			shown = append(shown, m.Knowing([]object{{"name": p.text}}).Message("no stock for "+p.text))
 			for _, text := range shown {
 				if strings.Contains(text, p.telltale) || text == "" || strings.ContainsAny(text, "\n\r") {
