@@ -22,6 +22,11 @@ func commands() []*cobra.Command {
 	return []*cobra.Command{
 		newDiffCommand(),
 		newProxyCommand(),
+		newReportCommand(),
+		newRampCommand(),
+		newPhantomCommand(),
+		newCheckCommand(),
+		newMetricsCommand(),
 		newGoldenCommand(),
 	}
 }

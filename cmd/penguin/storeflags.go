@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +13,7 @@ import (
 	"go.uber.org/zap"
 	_ "modernc.org/sqlite"
 
+	"github.com/penguin/penguin/internal/selection"
 	"github.com/penguin/penguin/publisher/store"
 )
 
@@ -36,7 +36,7 @@ func (f *storeFlags) addTo(cmd *cobra.Command) {
 func (f *storeFlags) open(cmd *cobra.Command, opts ...store.Option) (*store.Store, error) {
 	location := f.location
 	if !cmd.Flags().Changed("store") { // --store "$UNSET" must not reach some other store
-		location = cmp.Or(location, os.Getenv(storeVariable))
+		location = os.Getenv(storeVariable)
 	}
 	if strings.TrimSpace(location) == "" {
 		return nil, usageError(cmd, errors.New("no store is named: give --store a SQLite file or a postgres:// URL, or set "+storeVariable))
@@ -76,3 +76,43 @@ func (f *storeFlags) read(cmd *cobra.Command, work func(context.Context, *store.
 
 // closeStore has no error to report: commands publish nothing, so nothing is left to write.
 func closeStore(s *store.Store) { _ = s.Close(context.Background()) }
+
+// oneExperiment returns the experiment that names holds, or else the store's only one.
+func oneExperiment(ctx context.Context, s *store.Store, names []string) (store.Experiment, error) {
+	switch all, err := selection.Experiments(ctx, s, names); {
+	case err != nil:
+		return store.Experiment{}, err
+	case len(all) == 0:
+		return store.Experiment{}, fmt.Errorf("store %v: no job has reported yet", s)
+	case len(all) > 1:
+		return store.Experiment{}, fmt.Errorf("name the experiment, one of %q", selection.Names(all))
+	default:
+		return all[0], nil
+	}
+}
+
+// optionalExperiment accepts the named arguments, and perhaps an experiment before them.
+func optionalExperiment(names ...string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) == len(names) {
+			return nil
+		}
+		return exactly(append([]string{"[EXPERIMENT]"}, names...)...)(cmd, args)
+	}
+}
+
+// withSubcommands makes a mistyped subcommand an error, where cobra would show help and succeed.
+func withSubcommands(cmd *cobra.Command, subcommands ...*cobra.Command) *cobra.Command {
+	cmd.AddCommand(subcommands...)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return cmd.Help()
+		}
+		var names []string
+		for _, sub := range subcommands {
+			names = append(names, sub.Name())
+		}
+		return usageError(cmd, fmt.Errorf("unknown command %q; want one of %s", args[0], strings.Join(names, ", ")))
+	}
+	return cmd
+}

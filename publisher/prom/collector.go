@@ -1,93 +1,91 @@
 package prom
 
 import (
+	"slices"
+
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/penguin/penguin/internal/label"
 	"github.com/penguin/penguin/publisher"
 )
 
-func describe(name, help string, labels ...string) *prometheus.Desc {
-	return prometheus.NewDesc("penguin_"+name, help, append([]string{"experiment"}, labels...), nil)
+// descriptions are the metrics that a process and a store both have.
+type descriptions struct {
+	prefix string
+	common []string // labels
+	all    []*prometheus.Desc
+
+	info, results, causes, durations, skips, faults, dropped, probability, ruleHits *prometheus.Desc
 }
 
-var (
-	info        = describe("experiment_info", "Always 1; names the candidate's version.", "version")
-	results     = describe("results_total", "Sampled calls by outcome.", "candidate", "window", "outcome")
-	causes      = describe("causes_total", "Results other than matches, by leading cause.", "candidate", "window", "cause")
-	durations   = describe("duration_seconds", "How long each side of a sampled call took.", "candidate", "side")
-	skips       = describe("skips_total", "Calls that ran only the control.", "reason")
-	faults      = describe("faults_total", "Failures outside the candidate that were kept from the caller.", "part")
-	dropped     = describe("dropped_total", "Results that a stalled publisher had no room for.")
-	inFlight    = describe("in_flight", "Candidates running now, abandoned ones included.")
-	probability = describe("sample_probability", "The sampler's current probability.")
-	ruleHits    = describe("rule_hits_total", "How often a comparison rule applied.", "rule")
-)
+func describe(prefix string, common ...string) *descriptions {
+	d := &descriptions{prefix: prefix, common: common}
+	d.info = d.add("experiment_info", "Always 1; names the candidate's version.", "version")
+	d.results = d.add("results_total", "Sampled calls by outcome.", "candidate", "window", "outcome")
+	d.causes = d.add("causes_total", "Results other than matches, by leading cause.", "candidate", "window", "cause")
+	d.durations = d.add("duration_seconds", "How long each side of a sampled call took.", "candidate", "side")
+	d.skips = d.add("skips_total", "Calls that ran only the control.", "reason")
+	d.faults = d.add("faults_total", "Failures outside the candidate that were kept from the caller.", "part")
+	d.dropped = d.add("dropped_total", "Results that a stalled publisher had no room for.")
+	d.probability = d.add("sample_probability", "The sampler's current probability.")
+	d.ruleHits = d.add("rule_hits_total", "How often a comparison rule applied.", "rule")
+	return d
+}
 
-// Totals are what a Collector exports for one experiment.
-type Totals = publisher.Totals
+func (d *descriptions) add(name, help string, labels ...string) *prometheus.Desc {
+	desc := prometheus.NewDesc(d.prefix+name, help, slices.Concat(d.common, labels), nil)
+	d.all = append(d.all, desc)
+	return desc
+}
 
-var bounds = publisher.HistogramBounds()
-
-// A Collector exports the totals that it returns, one for each experiment. It
-// is called at every scrape, and its error fails that scrape.
-type Collector func() ([]Totals, error)
-
-// Describe implements [prometheus.Collector].
-func (Collector) Describe(ch chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{info, results, causes, durations, skips, faults, dropped, inFlight, probability, ruleHits} {
+func (d *descriptions) Describe(ch chan<- *prometheus.Desc) {
+	for _, desc := range d.all {
 		ch <- desc
 	}
 }
 
-// Collect implements [prometheus.Collector].
-func (c Collector) Collect(ch chan<- prometheus.Metric) {
-	all, err := c()
-	if err != nil {
-		ch <- prometheus.NewInvalidMetric(results, err)
-		return
-	}
-	for _, t := range all {
-		e := emitter{ch, label.Valid(t.Experiment)}
-		e.value(info, prometheus.GaugeValue, 1, t.Version)
-		e.stats(t.Stats)
-		for name, candidate := range t.Candidates {
-			e.candidate(name, candidate)
-		}
-	}
+var bounds = publisher.HistogramBounds()
+
+// An emitter sends one experiment's series.
+type emitter struct {
+	*descriptions
+	ch     chan<- prometheus.Metric
+	values []string // of the common labels
 }
 
-type emitter struct {
-	ch         chan<- prometheus.Metric
-	experiment string
+func (e emitter) totals(t *publisher.Totals) {
+	e.gauge(e.info, 1, t.Version)
+	e.stats(t.Stats)
+	for name, candidate := range t.Candidates {
+		e.candidate(name, candidate)
+	}
 }
 
 func (e emitter) stats(s publisher.Stats) {
 	for _, reason := range publisher.SkipReasons() {
-		e.count(skips, s.Skips[reason], reason.String())
+		e.count(e.skips, s.Skips[reason], reason.String())
 	}
 	for _, part := range publisher.Faults() {
-		e.count(faults, s.Faults[part], part.String())
+		e.count(e.faults, s.Faults[part], part.String())
 	}
-	e.count(dropped, s.Dropped)
-	e.value(inFlight, prometheus.GaugeValue, float64(s.InFlight))
-	e.value(probability, prometheus.GaugeValue, s.Probability)
+	e.count(e.dropped, s.Dropped)
+	e.gauge(e.probability, s.Probability)
 	hits := map[string]uint64{}
 	for _, usage := range s.Rules {
 		hits[label.Bounded(hits, usage.Rule, label.MaxRules)] += usage.Hits
 	}
 	for rule, n := range hits {
-		e.count(ruleHits, n, rule)
+		e.count(e.ruleHits, n, rule)
 	}
 }
 
 func (e emitter) candidate(name string, c *publisher.CandidateTotals) {
 	for window, counts := range c.Windows {
 		for _, outcome := range publisher.Outcomes() {
-			e.count(results, counts.Outcomes[outcome], name, window, outcome.String())
+			e.count(e.results, counts.Outcomes[outcome], name, window, outcome.String())
 		}
 		for cause, n := range counts.Causes {
-			e.count(causes, n, name, window, cause)
+			e.count(e.causes, n, name, window, cause)
 		}
 	}
 	e.histogram(&c.ControlTime, name, "control")
@@ -96,6 +94,10 @@ func (e emitter) candidate(name string, c *publisher.CandidateTotals) {
 
 func (e emitter) count(desc *prometheus.Desc, n uint64, labels ...string) {
 	e.value(desc, prometheus.CounterValue, float64(n), labels...)
+}
+
+func (e emitter) gauge(desc *prometheus.Desc, v float64, labels ...string) {
+	e.value(desc, prometheus.GaugeValue, v, labels...)
 }
 
 func (e emitter) value(desc *prometheus.Desc, kind prometheus.ValueType, v float64, labels ...string) {
@@ -111,14 +113,14 @@ func (e emitter) histogram(h *publisher.Histogram, labels ...string) {
 			cumulative[bounds[i].Seconds()] = count
 		}
 	}
-	e.ch <- prometheus.MustNewConstHistogram(durations, count, h.Seconds, cumulative, e.labels(labels)...)
+	e.ch <- prometheus.MustNewConstHistogram(e.durations, count, h.Seconds, cumulative, e.labels(labels)...)
 }
 
 // labels makes every value valid, which is what keeps the Must functions from panicking.
 func (e emitter) labels(values []string) []string {
-	all := append(make([]string, 0, 1+len(values)), e.experiment)
-	for _, v := range values {
-		all = append(all, label.Valid(v))
+	all := slices.Concat(e.values, values)
+	for i, v := range all {
+		all[i] = label.Valid(v)
 	}
 	return all
 }

@@ -240,23 +240,6 @@ func TestNamingCandidatesDoublesNoCount(t *testing.T) {
 	expect(t, reg, `dropped_total{experiment="allocate"} 3`, `results_total{candidate="a",experiment="allocate",outcome="match",window=""} 0`)
 }
 
-func TestAnotherSourceExportsTheSameSeries(t *testing.T) {
-	p, live := setUp(t)
-	must(t, p.Publish(t.Context(), mismatch))
-	totals := prom.Totals{Experiment: "allocate"}
-	totals.Add(mismatch)
-	var failure error
-	stored := prometheus.NewPedanticRegistry()
-	stored.MustRegister(prom.Collector(func() ([]prom.Totals, error) { return []prom.Totals{totals}, failure }))
-	if got, want := scrape(t, stored), scrape(t, live); !slices.Equal(got, want) {
-		t.Errorf("got %v\nwant %v", got, want)
-	}
-	failure = errors.New("the database is down")
-	if _, err := stored.Gather(); err == nil {
-		t.Error("a failed source looks like one without results")
-	}
-}
-
 func TestARealPrometheusSeesTheFirstBurstAsAnIncrease(t *testing.T) {
 	p, reg := setUp(t)
 	must(t, errors.Join(p.Watch(source("allocate", publisher.Stats{})), p.Watch(source("odd\xff\n\"name", publisher.Stats{}))))

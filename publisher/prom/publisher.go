@@ -29,7 +29,7 @@ type Publisher struct {
 // series is everything exported under one experiment's name.
 type series struct {
 	mu      sync.Mutex
-	totals  Totals // its Stats are the final counts of sources no longer read
+	totals  publisher.Totals // its Stats are the final counts of sources no longer read
 	sources []func() publisher.Stats
 }
 
@@ -40,7 +40,7 @@ func New(reg prometheus.Registerer) (*Publisher, error) {
 		reg = prometheus.DefaultRegisterer
 	}
 	p := &Publisher{experiments: map[string]*series{}}
-	err := reg.Register(&registered{p.totals, p})
+	err := reg.Register(&registered{live, p})
 	if err == nil {
 		return p, nil
 	}
@@ -52,10 +52,23 @@ func New(reg prometheus.Registerer) (*Publisher, error) {
 	return nil, fmt.Errorf("prom: the registry refuses the penguin_ metrics; if something else exports them, give it a registry of its own: %w", err)
 }
 
+var (
+	live     = describe("penguin_", "experiment")
+	inFlight = live.add("in_flight", "Candidates running now, abandoned ones included.")
+)
+
 // registered lets New find the Publisher behind an earlier registration.
 type registered struct {
-	Collector
+	*descriptions
 	publisher *Publisher
+}
+
+func (r *registered) Collect(ch chan<- prometheus.Metric) {
+	for _, t := range r.publisher.totals() {
+		e := emitter{live, ch, []string{t.Experiment}}
+		e.totals(&t)
+		e.gauge(inFlight, float64(t.Stats.InFlight))
+	}
 }
 
 // Publish counts r.
@@ -107,16 +120,16 @@ func (p *Publisher) series(experiment string) (*series, error) {
 		if len(p.experiments) == maxExperiments {
 			return nil, fmt.Errorf("prom: at most %d experiment names are exported, so %q is left out: put what varies in the call's key, not in the name", maxExperiments, name)
 		}
-		p.experiments[name] = &series{totals: Totals{Experiment: name}}
+		p.experiments[name] = &series{totals: publisher.Totals{Experiment: name}}
 	}
 	return p.experiments[name], nil
 }
 
-func (p *Publisher) totals() ([]Totals, error) {
+func (p *Publisher) totals() []publisher.Totals {
 	p.mu.RLock()
 	experiments := slices.Collect(maps.Values(p.experiments))
 	p.mu.RUnlock()
-	all := make([]Totals, len(experiments))
+	all := make([]publisher.Totals, len(experiments))
 	for i, s := range experiments {
 		s.mu.Lock()
 		all[i].Merge(&s.totals)
@@ -126,5 +139,5 @@ func (p *Publisher) totals() ([]Totals, error) {
 			all[i].Stats = all[i].Stats.Plus(stats())
 		}
 	}
-	return all, nil
+	return all
 }
