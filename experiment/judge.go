@@ -166,7 +166,7 @@ func (a *attempt[In, Out]) reexamine(r *publisher.Result) (owned bool) {
 	if c.experiment.repeatable && c.trial == nil && r.Outcome == publisher.Mismatch && !a.findNoise(r) {
 		return false
 	}
-	if r.Outcome.Penguin() && c.trial == nil && anySessionIs[Keeper](c.sessions) {
+	if r.Outcome.Penguin() && anySessionIs[Keeper](c.sessions) {
 		c.keep()
 	}
 	return true
@@ -191,14 +191,18 @@ func (a *attempt[In, Out]) confirm(r *publisher.Result) (owned bool) {
 }
 
 func (c *call[In, Out]) keep() {
-	out, _, err := c.copyControlResult()
-	if err != nil {
+	var in, out any
+	if trial, ok := c.trial.(KeptTrial); ok {
+		in, out = trial.Kept()
+	} else if copied, _, err := c.copyControlResult(); err == nil && c.trial == nil {
+		in, out = c.original, copied
+	} else {
 		return
 	}
 	controlErr := thaw(c.control.err)
 	for _, session := range c.sessions {
 		if keeper, ok := session.(Keeper); ok {
-			c.experiment.guard(publisher.FaultSandbox, func() { keeper.Keep(c.original, out, controlErr) }, c.original, out)
+			c.experiment.guard(publisher.FaultSandbox, func() { keeper.Keep(in, out, controlErr) }, in, out)
 		}
 	}
 }

@@ -29,6 +29,12 @@ type Trial interface {
 	Describe(r *publisher.Result, m *mask.Masker)
 }
 
+// A KeptTrial is a [Trial] whose calls a [Keeper] can save.
+type KeptTrial interface {
+	// Kept returns the input and the control's result.
+	Kept() (input, output any)
+}
+
 // Admit passes a call through the experiment's gates. If it returns true, the
 // caller must call [Ticket.Conduct] once. Otherwise the skip has been counted,
 // nothing was allocated, and the caller runs its control alone.

@@ -11,6 +11,7 @@ import (
 	"github.com/penguin/penguin/internal/codec"
 	"github.com/penguin/penguin/internal/deep"
 	"github.com/penguin/penguin/internal/journal"
+	"github.com/penguin/penguin/internal/role"
 )
 
 // Capture returns a function that behaves as fn does and saves a sample of its
@@ -34,7 +35,7 @@ func Capture[In, Out any](r *Recorder, fn func(context.Context, In) (Out, error)
 }
 
 // capture is the whole life of a sampled call.
-func capture[In, Out any](ctx context.Context, r *Recorder, fn func(context.Context, In) (Out, error), in In) (Out, error) {
+func capture[In, Out any](ctx context.Context, r *Recorder, fn func(context.Context, In) (Out, error), in In) (out Out, err error) {
 	start := time.Now()
 	t := take{Recorder: r, call: &casefile.Case{Kind: casefile.Function}}
 	before := keep(&t, "the input", in, &t.call.Input)
@@ -47,7 +48,7 @@ func capture[In, Out any](ctx context.Context, r *Recorder, fn func(context.Cont
 	recording, ledger := journal.Record(ctx, r.limits.CaseSize)
 	whole := false
 	defer func() { r.abandonUnless(whole, ledger) }()
-	out, err := fn(recording, in)
+	role.Mark(ledger, func() { out, err = fn(recording, in) })
 	if whole = err == nil || ctx.Err() == nil; !whole { // a cancelled call would not fail again
 		return out, err
 	}

@@ -338,3 +338,29 @@ func TestProductionProgramsDoNotLinkTesting(t *testing.T) {
 		t.Error(deps)
 	}
 }
+
+// These have methods that copying and comparing call.
+type (
+	badClone struct{ C chan int }
+	badEqual struct{ n []int }
+)
+
+func (badClone) Clone() badClone     { panic("clone") }
+func (badEqual) Equal(badEqual) bool { panic("equal") }
+
+func TestAPanicInCloneOrEqualDoesNotReachTheCaller(t *testing.T) {
+	cloning, comparing := newRig(t), newRig(t)
+	_, _ = golden.Capture(cloning.Recorder, func(context.Context, badClone) (int, error) { return 1, nil })(t.Context(), badClone{make(chan int)})
+	cloning.closeWith(golden.Stats{Unstorable: 1})
+	_, _ = golden.Capture(comparing.Recorder, func(_ context.Context, in badEqual) (int, error) { in.n[0]++; return 1, nil })(t.Context(), badEqual{[]int{1}})
+	_, text := onlyFile(t, comparing.closeWith(golden.Stats{Saved: 1}))
+	mentions(t, text, "input_after")
+}
+
+func TestCapturingAnExperimentKeepsOnlyTheControlsCalls(t *testing.T) {
+	e, err := experiment.New("sell", experiment.WithLogger(zap.NewNop()), experiment.WithSandbox(ledger.Ordered()), experiment.WithBudget(time.Minute))
+	must(t, err)
+	dir := captured(t, experiment.Wrap(e, till{}.sell, till{readTax: true, overcharge: 1}.sell), 1)
+	must(t, e.Close(t.Context()))
+	summarized(t, "1 case: 1 match")(golden.Replay(t.Context(), dir, till{}.sell))
+}

@@ -148,12 +148,16 @@ func TestExpiredCasesStillReplayUntilARecorderRemovesThem(t *testing.T) {
 	}
 }
 
-func series(_ context.Context, from int) ([]int, error) {
-	out := make([]int, 500)
-	for i := range out {
-		out[i] = from + i
+type page struct {
+	Members []member
+	Numbers []int
+}
+
+func series(_ context.Context, in page) (page, error) {
+	for len(in.Numbers) < 500 {
+		in.Numbers = append(in.Numbers, in.Numbers[0]+len(in.Numbers))
 	}
-	return out, nil
+	return in, nil
 }
 
 // captureInChild saves the cases that its arguments ask for: first, count, cap.
@@ -169,7 +173,7 @@ func captureInChild(dir string) {
 	fmt.Println("ready")
 	wrapped := golden.Capture(r, series)
 	for n := range args[1] {
-		_, _ = wrapped(context.Background(), args[0]+n)
+		_, _ = wrapped(context.Background(), page{members, []int{args[0] + n}})
 	}
 	if err := r.Close(context.Background()); err != nil || r.Stats().Failed > 0 {
 		panic(fmt.Sprint(err, r.Stats()))
@@ -182,14 +186,18 @@ func child(t *testing.T, dir string, first, count, most int) *exec.Cmd {
 	return cmd
 }
 
-func TestACaptureKilledAtRandomLeavesOnlyWholeFiles(t *testing.T) {
+func TestACaptureKilledAtRandomLeavesOnlyWholeFilesAndNothingPersonal(t *testing.T) {
 	dir := t.TempDir()
 	temporaries := func() []string {
 		paths, _ := filepath.Glob(filepath.Join(dir, ".*"))
 		return paths
 	}
-	for round := 0; round < 12 || len(temporaries()) == 0 || len(contents(t, dir)) == len(temporaries()); round++ {
-		if round == 300 {
+	caughtWriting := func() bool {
+		files := contents(t, dir)
+		return len(files) > len(temporaries()) && slices.ContainsFunc(temporaries(), func(path string) bool { return files[filepath.Base(path)] != "" })
+	}
+	for round := 0; round < 12 || !caughtWriting(); round++ {
+		if round == 1000 {
 			t.Fatal("no kill ever fell inside a write")
 		}
 		cmd := child(t, dir, round*1000, 300, 10_000)
@@ -204,6 +212,10 @@ func TestACaptureKilledAtRandomLeavesOnlyWholeFiles(t *testing.T) {
 	}
 	if report, err := golden.Replay(t.Context(), dir, series); err != nil || !report.OK() {
 		t.Fatal(report, err)
+	}
+
+	if found := leaks(contents(t, dir)); len(found) > 0 {
+		t.Error(found)
 	}
 
 	stale := temporaries()

@@ -15,6 +15,7 @@ import (
 	"github.com/penguin/penguin/internal/codec"
 	"github.com/penguin/penguin/internal/exchange"
 	"github.com/penguin/penguin/internal/journal"
+	"github.com/penguin/penguin/internal/role"
 )
 
 const anyHandler = "http.Handler"
@@ -45,7 +46,7 @@ func (r *Recorder) captureExchange(h http.Handler, w http.ResponseWriter, reques
 	whole := false
 	defer func() { r.abandonUnless(whole, ledger) }()
 	var tap exchange.Tap
-	tap.Serve(recording, h, w, request, r.limits.CaseSize)
+	role.Mark(ledger, func() { tap.Serve(recording, h, w, request, r.limits.CaseSize) })
 	defer tap.Release()
 	if whole = ctx.Err() == nil; !whole {
 		return

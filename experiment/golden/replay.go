@@ -12,6 +12,7 @@ import (
 	"github.com/penguin/penguin/internal/casefile"
 	"github.com/penguin/penguin/internal/codec"
 	"github.com/penguin/penguin/internal/journal"
+	"github.com/penguin/penguin/internal/role"
 )
 
 // A subject is the code under test: a function or a handler.
@@ -157,7 +158,8 @@ func (p *replayer) execute(ctx context.Context, c *casefile.Case, r run, substit
 		ledger.Substitute(substitute...)
 	}
 	result := p.runner.do(ctx, p.timeout, func() Result {
-		if err := r.call(ctx); err != nil {
+		var err error
+		if role.Mark(ledger, func() { err = r.call(ctx) }); err != nil {
 			return Result{Err: err}
 		}
 		return conclude(ledger)
@@ -178,6 +180,9 @@ func (p *replayer) rewrite(ctx context.Context, c *casefile.Case, before Result,
 	if before.Outcome != Match {
 		if failure := p.relearn(ctx, &next, substitute); !failure.OK() {
 			return failure
+		}
+		if err := p.checkCredentials(c, &next); err != nil {
+			return Result{Err: err}
 		}
 	}
 	if err := p.folder.Rewrite(&next); err != nil {

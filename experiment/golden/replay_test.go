@@ -250,3 +250,21 @@ func TestGeneratedValuesSurviveTheDisk(t *testing.T) {
 		return originals[i], err
 	}))
 }
+
+func TestAWriteThatLostItsContextIsNeitherCapturedNorMadeInAReplay(t *testing.T) {
+	made := 0
+	careless := func(ctx context.Context, n int) (int, error) {
+		_, _ = ledger.Write(context.Background(), "charge", n, func(context.Context) (int, error) { made++; return 0, nil })
+		return double(ctx, n)
+	}
+	report := summarized(t, "1 case: 1 cannot replay")(golden.Replay(t.Context(), captured(t, double, 1), careless))
+	if mentions(t, report, "without its context"); made != 0 {
+		t.Error("the write was made")
+	}
+	r := newRig(t)
+	if _, _ = golden.Capture(r.Recorder, careless)(t.Context(), 1); made != 1 {
+		t.Errorf("the write was made %d times", made)
+	}
+	r.closeWith(golden.Stats{Incomplete: 1})
+	mentions(t, r.log(), "without its context")
+}

@@ -3,6 +3,7 @@ package golden
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/penguin/penguin/compare"
@@ -19,15 +20,16 @@ type replayOption func(*replaySettings)
 func (o replayOption) replay(s *replaySettings) { o(s) }
 
 type replaySettings struct {
-	rules    compare.Rule
-	order    journal.Order
-	timeout  time.Duration
-	approved []string
-	approval casefile.Approval
-	baseline bool
-	known    registry
-	codec    *codec.Codec
-	each     func(name string, replay func() Result)
+	rules       compare.Rule
+	order       journal.Order
+	timeout     time.Duration
+	approved    []string
+	approval    casefile.Approval
+	baseline    bool
+	credentials bool
+	known       registry
+	codec       *codec.Codec
+	each        func(name string, replay func() Result)
 }
 
 // WithRules adds comparison rules, causes and phantoms.
@@ -57,6 +59,27 @@ func WithTimeout(d time.Duration) ReplayOption {
 // set, a request is an error and nothing is rewritten.
 func Approve(which ...string) ReplayOption {
 	return replayOption(func(s *replaySettings) { s.approved = append(s.approved, which...) })
+}
+
+// AllowCredentials lets a baseline, an approval or a snapshot store credentials
+// that the code itself supplies, such as an Authorization header. Without it such
+// a file is not written. Use it only where they are a test's stand-ins.
+func AllowCredentials() ReplayOption {
+	return replayOption(func(s *replaySettings) { s.credentials = true })
+}
+
+// checkCredentials refuses a rewrite that would put a real key in a repository.
+func (s *replaySettings) checkCredentials(before, after *casefile.Case) error {
+	if s.credentials {
+		return nil
+	}
+	paths := after.NewCredentials(before)
+	if len(paths) == 0 {
+		return nil
+	}
+	return fmt.Errorf("the file was not written, because the code puts a credential in it at %s: keep that out of the ledger "+
+		`(ledgerhttp.VolatileHeaders, the tag ledger:"volatile"), or use golden.AllowCredentials if it is a test's stand-in`,
+		strings.Join(paths[:min(len(paths), maxShown)], ", "))
 }
 
 // EachCase hands every case to visit, which runs it by calling replay before it

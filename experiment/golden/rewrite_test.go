@@ -2,6 +2,7 @@ package golden_test
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"maps"
 	"os"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/penguin/penguin/experiment/golden"
 	"github.com/penguin/penguin/experiment/ledger"
+	"github.com/penguin/penguin/experiment/ledger/ledgersql/sqlite"
+	"github.com/penguin/penguin/internal/testdb"
 )
 
 type parcel struct{ Address string }
@@ -55,7 +58,7 @@ func TestAMaskedCaseAsksForABaselineAndThenHoldsTheOldCodesAnswer(t *testing.T) 
 		q.Fee++
 		return q, err
 	}
-	if report = summarized(t, "1 case: 1 mismatch")(golden.Replay(t.Context(), dir, wrong)); strings.Contains(report.String(), "aseline") {
+	if report = summarized(t, "1 case: 1 mismatch")(golden.Replay(t.Context(), dir, wrong)); strings.Contains(report.String(), "golden.Baseline") {
 		t.Error(report)
 	}
 	summarized(t, "1 case: 1 mismatch")(golden.Baseline(t.Context(), dir, wrong))
@@ -181,6 +184,48 @@ func TestASnapshotNoticesALedgerThatDiffersBetweenTwoRuns(t *testing.T) {
 		t.Error("it was pinned")
 	}
 	if result = golden.Snapshot(t.Context(), file, unstable, golden.Approve("all"), golden.AnyOrder()); !result.OK() {
+		t.Error(result)
+	}
+}
+
+func TestASnapshotOfSQLWritesOnce(t *testing.T) {
+	db, err := sqlite.Open(t.Context(), testdb.SQLite(t))
+	must(t, err)
+	defer db.Close()
+	_, err = db.Control.ExecContext(t.Context(), `CREATE TABLE stock AS SELECT 10 AS on_hand`)
+	must(t, err)
+	left := 0
+	take := func(n int, handle func(context.Context) *sql.DB) func(context.Context) error {
+		return func(ctx context.Context) error {
+			if _, err := handle(ctx).ExecContext(ctx, `UPDATE stock SET on_hand = on_hand - $1`, n); err != nil {
+				return err
+			}
+			return handle(ctx).QueryRowContext(ctx, `SELECT on_hand FROM stock`).Scan(&left)
+		}
+	}
+	file := filepath.Join(t.TempDir(), "take.json")
+	if result := golden.Snapshot(t.Context(), file, take(1, db.For), golden.Approve("all")); !result.OK() {
+		t.Fatal(result)
+	}
+	mentions(t, golden.Snapshot(t.Context(), file, take(2, db.For)), "mismatch", "(calls).sql_update_stock[0].Args[0]: 1 → 2")
+	if left != 7 {
+		t.Errorf("%d are left", left)
+	}
+	mentions(t, golden.Snapshot(t.Context(), file, take(1, func(context.Context) *sql.DB { return db.Control })), "DB.For")
+}
+
+func TestASnapshotPinsNoCredentialUnlessAllowed(t *testing.T) {
+	type login struct{ Password string }
+	signIn := func(ctx context.Context) error {
+		_, err := ledger.Write(ctx, "enter", login{"hunter2hunter2"}, func(context.Context) (bool, error) { return true, nil })
+		return err
+	}
+	file := filepath.Join(t.TempDir(), "enter.json")
+	mentions(t, golden.Snapshot(t.Context(), file, signIn, golden.Approve("all")), "(calls).enter[0].Password")
+	if files := contents(t, filepath.Dir(file)); len(files) > 0 {
+		t.Error(files)
+	}
+	if result := golden.Snapshot(t.Context(), file, signIn, golden.Approve("all"), golden.AllowCredentials()); !result.Rewritten {
 		t.Error(result)
 	}
 }

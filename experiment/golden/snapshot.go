@@ -11,6 +11,7 @@ import (
 	"github.com/penguin/penguin/compare"
 	"github.com/penguin/penguin/internal/casefile"
 	"github.com/penguin/penguin/internal/journal"
+	"github.com/penguin/penguin/internal/role"
 )
 
 // Snapshot runs fn for real and compares the calls that it makes through the
@@ -57,7 +58,7 @@ func (s *snapshot) check(ctx context.Context) Result {
 		return result
 	}
 	if err := s.write(calls); err != nil {
-		return Result{Err: fmt.Errorf("the snapshot cannot be written: %w", err)}
+		return Result{Err: fmt.Errorf("the snapshot cannot be pinned: %w", err)}
 	}
 	return Result{Outcome: Match, Diff: result.Diff, Rewritten: true}
 }
@@ -85,7 +86,11 @@ func (s *snapshot) runTwice(ctx context.Context) ([]journal.Saved, Result) {
 	}
 	replaying, second := journal.Replay(ctx, calls, journal.DefaultMaxSize)
 	second.Substitute(journal.Read, journal.Write) // so that it gets past a call that differs
-	err := s.fn(replaying)
+	var err error
+	role.Mark(second, func() { err = s.fn(replaying) })
+	if reason := second.Spoiled(); reason != "" {
+		return nil, Result{Err: errors.New(reason)}
+	}
 	calls = outermost(calls)
 	result := s.compare(ctx, calls, outermost(second.Save()))
 	if result.Outcome == Mismatch {
@@ -108,7 +113,7 @@ func (s *snapshot) runAsPinned(ctx context.Context, calls, pinned []journal.Save
 	}
 	ctx, ledger := journal.Replay(ctx, answers, journal.DefaultMaxSize)
 	ledger.Substitute(journal.Read, journal.Write)
-	_ = s.fn(ctx) // giving up early shows as missing calls
+	role.Mark(ledger, func() { _ = s.fn(ctx) }) // giving up early shows as missing calls
 	return outermost(ledger.Save())
 }
 
@@ -137,7 +142,11 @@ func (s *snapshot) write(calls []journal.Saved) error {
 	if err != nil {
 		return err
 	}
-	return s.folder.Rewrite(&casefile.Case{Name: s.name, Kind: casefile.Ledger, Calls: stored})
+	c := &casefile.Case{Name: s.name, Kind: casefile.Ledger, Calls: stored}
+	if err := s.checkCredentials(&casefile.Case{Kind: casefile.Ledger}, c); err != nil {
+		return err
+	}
+	return s.folder.Rewrite(c)
 }
 
 func isAmbient(call journal.Saved) bool { return call.Mode > journal.Write }

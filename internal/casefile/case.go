@@ -47,6 +47,7 @@ type Case struct {
 // A Call is one entry of the ledger.
 type Call struct {
 	Op                  string
+	OpMasked            bool // Op holds a pseudonym, so the code may call it something else
 	Mode                journal.Mode
 	Parent              int // 1 + the index of the call that made this one; 0 at the top level
 	Args, Result, Error *codec.Node

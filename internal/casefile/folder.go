@@ -55,18 +55,25 @@ func (f Folder) Names() ([]string, error) {
 // nameOf leaves out what editors and file managers drop beside the cases.
 func nameOf(entry fs.DirEntry) (string, bool) {
 	file := entry.Name()
-	if entry.IsDir() || strings.HasPrefix(file, ".") || !strings.EqualFold(filepath.Ext(file), extension) {
+	if entry.IsDir() || strings.HasPrefix(file, ".") || !hasExtension(file) {
 		return "", false
 	}
 	return NameOf(file), true
 }
 
 // NameOf returns the name of the case in a file.
-func NameOf(file string) string { return strings.TrimSuffix(file, extension) }
+func NameOf(file string) string {
+	if name := strings.TrimSuffix(file, extension); !hasExtension(name) {
+		return name
+	}
+	return file // a.json.json, which Path must not take for a.json
+}
+
+func hasExtension(file string) bool { return strings.EqualFold(filepath.Ext(file), extension) }
 
 // Path returns the file of a case. The name may have its extension.
 func (f Folder) Path(name string) string {
-	if !strings.EqualFold(filepath.Ext(name), extension) {
+	if !hasExtension(name) {
 		name += extension
 	}
 	return filepath.Join(string(f), name)
@@ -177,7 +184,7 @@ func (f Folder) Prune(doomed func(*Case) bool) (removed []string, err error) {
 	return removed, errors.Join(problems...)
 }
 
-var expiresMember = regexp.MustCompile(`"expires": "([0-9-]{10})"`)
+var expiresMember = regexp.MustCompile(`"expires":\s*"([0-9-]{10})"`)
 
 // likelyExpiry reads no more of a file than its head, so it may be wrong.
 func (f Folder) likelyExpiry(name string) (day time.Time) {

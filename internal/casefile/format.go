@@ -33,7 +33,10 @@ func (c *Case) members(version *int) []member {
 }
 
 func (c *Call) members() []member {
-	return []member{{"op", &c.Op}, {"mode", &c.Mode}, {"parent", &c.Parent}, {"args", &c.Args}, {"result", &c.Result}, {"error", &c.Error}}
+	return []member{
+		{"op", &c.Op}, {"op_masked", &c.OpMasked}, {"mode", &c.Mode}, {"parent", &c.Parent},
+		{"args", &c.Args}, {"result", &c.Result}, {"error", &c.Error},
+	}
 }
 
 // Bytes returns the text of the file. Equal cases give equal bytes.

@@ -26,6 +26,7 @@ type Recording struct {
 
 	folder Folder
 	steps  int
+	rules  *mask.Masker
 	masker *pseudonym.Masker
 	seal   *Seal
 }
@@ -43,7 +44,7 @@ func NewRecording(folder Folder, requests int, rules ...mask.Rule) (*Recording, 
 	if err != nil {
 		return nil, err
 	}
-	r := &Recording{folder: folder, steps: requests, seal: NewSeal(key)}
+	r := &Recording{folder: folder, steps: requests, rules: masker, seal: NewSeal(key)}
 	if r.masker, err = pseudonym.New(masker, key); err != nil {
 		return nil, err
 	}
@@ -65,7 +66,7 @@ func (r *Recording) Save(index int, request *exchange.Request, response *exchang
 	if err != nil {
 		return err
 	}
-	if err := c.mask(r.masker); err != nil {
+	if err := c.mask(r.rules, r.masker); err != nil {
 		return err
 	}
 	if !bytes.Equal(c.shown(), original.shown()) {

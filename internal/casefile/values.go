@@ -66,7 +66,7 @@ func (c *Case) Ledger(with *codec.Codec) ([]journal.Saved, error) {
 	}
 	ledger := make([]journal.Saved, len(c.Calls))
 	for i, call := range c.Calls {
-		ledger[i] = journal.Saved{Op: call.Op, Mode: call.Mode, Parent: call.Parent, Args: stored(call.Args), Result: stored(call.Result)}
+		ledger[i] = journal.Saved{Op: call.Op, OpMasked: call.OpMasked, Mode: call.Mode, Parent: call.Parent, Args: stored(call.Args), Result: stored(call.Result)}
 		if call.Error == nil {
 			continue
 		}
@@ -79,15 +79,18 @@ func (c *Case) Ledger(with *codec.Codec) ([]journal.Saved, error) {
 
 // Memory estimates the bytes that the case's values occupy.
 func (c *Case) Memory() (size int64) {
-	for _, part := range c.parts() {
-		size += memoryOf(part.Node)
+	for _, call := range c.Calls {
+		size += memoryOf(call.Args) + memoryOf(call.Result) + memoryOf(call.Error)
 	}
-	return size
+	return size + memoryOf(c.Input) + memoryOf(c.Setting) + memoryOf(c.InputAfter) + memoryOf(c.Output) + memoryOf(c.Error)
 }
 
 var nodeSize = int64(reflect.TypeFor[codec.Node]().Size())
 
 func memoryOf(n *codec.Node) int64 {
+	if n == nil {
+		return 0
+	}
 	size := nodeSize + int64(len(n.Text))
 	for i := range n.Items {
 		size += memoryOf(&n.Items[i])

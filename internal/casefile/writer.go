@@ -31,6 +31,7 @@ var ErrExists = errors.New("the folder already has that input")
 type Writer struct {
 	inventory
 	key    []byte
+	rules  *mask.Masker
 	masker *pseudonym.Masker
 }
 
@@ -40,7 +41,7 @@ func NewWriter(folder Folder, key []byte, limits Limits, rules ...mask.Rule) (*W
 	if err != nil {
 		return nil, err
 	}
-	w := &Writer{inventory: inventory{folder: folder, limits: limits}, key: key}
+	w := &Writer{inventory: inventory{folder: folder, limits: limits}, key: key, rules: masker}
 	if w.masker, err = pseudonym.New(masker, key); err != nil {
 		return nil, err
 	}
@@ -63,7 +64,7 @@ func (w *Writer) Save(c *Case) error {
 	if !w.fits(1) {
 		return ErrFull
 	}
-	if err := c.mask(w.masker); err != nil {
+	if err := c.mask(w.rules, w.masker); err != nil {
 		return err
 	}
 	now := time.Now()

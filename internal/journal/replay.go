@@ -20,6 +20,7 @@ type Saved struct {
 	Parent       int // 1 + the index of an earlier call; 0 at the top level
 	Args, Result any // the value itself or a Stored
 	Err          error
+	OpMasked     bool // Op may not be what the code calls it
 	Boxed        bool // Result is asked for as an interface, so its type must be stored too
 }
 
@@ -51,6 +52,7 @@ type storedCalls struct {
 	unanswered []string
 
 	substitutes map[groupKey][]*Entry
+	misnamed    []*Entry // their operations were masked
 }
 
 type typedOp struct {
@@ -79,7 +81,9 @@ func Replay(ctx context.Context, calls []Saved, maxSize int64) (context.Context,
 		} else {
 			e.restoreArgs(call.Args)
 		}
-		control.append(e)
+		if control.append(e); call.OpMasked {
+			stored.misnamed = append(stored.misnamed, e)
+		}
 	}
 	ctx, j := control.Follow(ctx)
 	j.follower.stored = stored

@@ -1,11 +1,16 @@
 package journal
 
-import "slices"
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
 
 // Substitute lets a replayed call of one of the modes, if it has no twin, take
 // the answer of the first free stored call of its operation. That is for
 // rewriting a case, where arguments are known to have changed: such a journal
-// must not be compared.
+// must not be compared. Failing that, a call takes one whose operation was
+// masked and is as long as its own, as a pseudonym would be.
 func (j *Journal) Substitute(modes ...Mode) {
 	free := map[groupKey][]*Entry{}
 	for _, e := range j.Control().Entries() {
@@ -14,22 +19,32 @@ func (j *Journal) Substitute(modes ...Mode) {
 			free[key] = append(free[key], e)
 		}
 	}
+	for _, e := range j.follower.stored.misnamed {
+		key := maskedKey(e)
+		free[key] = append(free[key], e)
+	}
 	j.follower.stored.substitutes = free
 }
 
 // substitute returns the stored call that stands in for e's twin, or nil.
 func (f *follower) substitute(e *Entry) *Entry {
-	if f.stored == nil {
+	if f.stored == nil || f.stored.substitutes == nil {
 		return nil
 	}
-	key := groupKey{e.Op, e.Mode}
-	for i, call := range f.stored.substitutes[key] {
-		if f.claims[call.Index] == nil && !f.covered(call) {
-			f.stored.substitutes[key] = f.stored.substitutes[key][i+1:]
-			return call
+	for _, key := range []groupKey{{e.Op, e.Mode}, maskedKey(e)} {
+		for i, call := range f.stored.substitutes[key] {
+			if f.claims[call.Index] == nil && !f.covered(call) {
+				f.stored.substitutes[key] = f.stored.substitutes[key][i+1:]
+				return call
+			}
 		}
 	}
 	return nil
+}
+
+// maskedKey is the same for an operation and its pseudonym.
+func maskedKey(e *Entry) groupKey {
+	return groupKey{strings.Repeat("\x00", utf8.RuneCountInString(e.Op)), e.Mode}
 }
 
 // Retold seals a replayed journal and returns the calls that a case would need
