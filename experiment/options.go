@@ -102,7 +102,7 @@ func WithMasking(rules ...mask.Rule) Option {
 }
 
 // WithVersion names the version of the candidate, such as a commit. Results
-// carry it.
+// carry it, and a store starts the evidence afresh for each new one.
 func WithVersion(version string) Option { return set(func(s *settings) { s.version = version }) }
 
 // WithLogger receives the experiment's own faults and notices, and its results

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/penguin/penguin/compare"
+	"github.com/penguin/penguin/internal/testdb"
 	"github.com/penguin/penguin/publisher"
 	"github.com/penguin/penguin/publisher/store"
 )
@@ -169,4 +170,13 @@ func TestReadersAndControlNeverCreateAStore(t *testing.T) {
 		_, err := reader.Report(t.Context(), store.Query{Experiment: "alocate"})
 		equal(t, fmt.Sprint(err), errors.Is(err, store.ErrNotFound) && strings.Contains(err.Error(), `"allocate"`), true)
 	})
+}
+
+func TestRoleThatMayOnlyReadGetsReports(t *testing.T) {
+	t.Parallel()
+	location := testdb.Postgres(t)
+	writer := open(t, location)
+	publish(writer, 3, result("v1", time.Now()))
+	ok(writer.Close(t.Context()))
+	equal(t, "matches", report(t, open(t, testdb.Reader(t, location), store.ReadOnly()), store.Query{}).Outcomes[publisher.Match], 3)
 }

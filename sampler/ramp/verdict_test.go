@@ -92,3 +92,11 @@ func TestEveryKindOfRunIsAccountedFor(t *testing.T) {
 		}
 	}
 }
+
+func TestRunsThatProveTheDefaultLimitAreAsDocumented(t *testing.T) {
+	for penguins, want := range map[uint64]uint64{0: 6144, 1: 9063, 2: 11718, 10: 26725} {
+		if got := penguins + (Criteria{}).Judge(Evidence{Runs: Runs{Mismatches: penguins}}).MoreRuns; got != want {
+			t.Errorf("with %d penguins: %d runs, want %d", penguins, got, want)
+		}
+	}
+}
