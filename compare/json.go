@@ -65,6 +65,20 @@ func (w *walker) complete() {
 	}
 }
 
+// asFloat returns the float64 that stands for a JSON number in users'
+// functions, or v itself if it is anything else or would lose a digit.
+func asFloat(v any) any {
+	if n, ok := v.(jsonvalue.Number); ok {
+		if f, ok := n.Float64(); ok && jsonvalue.NumberOf(f) == n {
+			return f
+		}
+	}
+	return v
+}
+
+// takesAsFloat reports whether the rule's function is given values of type t through asFloat.
+func (c *clause) takesAsFloat(t reflect.Type) bool { return t == numberType && c.subject == floatType }
+
 // JSONError says why a document could not be compared. It quotes none of the
 // document, so it is safe to log.
 type JSONError struct {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log"
 	"maps"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -35,6 +36,7 @@ func ExampleJSON() {
 
 func TestJSONFindsEachDifferenceAtItsPath(t *testing.T) {
 	var none compare.Rule
+	near := func(a, b float64) bool { return math.Abs(a-b) < 0.5 }
 	for _, c := range []struct {
 		why, control, candidate string
 		rule                    compare.Rule
@@ -56,6 +58,10 @@ func TestJSONFindsEachDifferenceAtItsPath(t *testing.T) {
 		{"keyed", `[{"id":1,"v":1},{"id":2}]`, `[{"id":2.0},{"v":1,"id":1}]`, compare.KeyedBy("id"), nil},
 		{"tolerance", `{"a":1,"b":1}`, `{"a":1.01,"b":1.02}`, compare.FloatTolerance(0.01), []string{"b value"}},
 		{"tolerance stays exact", `[9007199254740992]`, `[9007199254740993]`, compare.FloatTolerance(0.5), []string{"[0] value"}},
+		{"a numeric key", `[{"id":7,"v":1}]`, `[{"id":7,"v":2}]`, compare.KeyedBy("id"), []string{"[7].v value"}},
+		{"normalised floats", `{"a":1.2,"b":1.2,"c":9007199254740993}`, `{"a":1,"b":2,"c":9007199254740992}`, compare.Normalize(math.Round), []string{"b value", "c value"}},
+		{"a function of floats", `{"a":1.2,"b":1.2,"c":9007199254740993}`, `{"a":1,"b":2,"c":9007199254740992}`, compare.EqualFunc(near), []string{"b value", "c value"}},
+		{"a test of floats", `{"a":1.2,"b":1.2,"c":9007199254740993}`, `{"a":1,"b":2,"c":9007199254740992}`, compare.Ignore(compare.When(compare.Both(near))), []string{"b value", "c value"}},
 		{"null for empty", `{"a":null}`, `{"a":[]}`, compare.NilEqualsEmpty(), nil},
 	} {
 		diff, err := compare.JSON([]byte(c.control), []byte(c.candidate), c.rule)

@@ -14,6 +14,7 @@ import (
 
 var (
 	anyType    = reflect.TypeFor[any]()
+	floatType  = reflect.TypeFor[float64]()
 	timeType   = reflect.TypeFor[time.Time]()
 	numberType = reflect.TypeFor[jsonvalue.Number]()
 	objectType = reflect.TypeFor[map[string]any]()
@@ -50,6 +51,14 @@ func (w *walker) normalize(n *node, a, b reflect.Value) {
 }
 
 func (w *walker) normalized(c *clause, v reflect.Value) (_ reflect.Value, ok bool) {
+	if v.IsValid() && c.takesAsFloat(v.Type()) {
+		f := reflect.ValueOf(asFloat(v.Interface()))
+		if f.Type() != floatType {
+			return v, true
+		}
+		f, ok = w.normalized(c, f)
+		return reflect.ValueOf(jsonvalue.NumberOf(f.Float())), ok
+	}
 	var err error
 	ok = w.guard(c.text, func() { v, err = c.normalize(v, w.plan.set) })
 	if err != nil {
@@ -67,10 +76,16 @@ func (w *walker) askRule(n *node, a, b reflect.Value) bool {
 	if n.hasParts() {
 		w.complete()
 	}
+	x, y := a, b
+	if c.takesAsFloat(n.t) {
+		if x, y = reflect.ValueOf(asFloat(raw(a))), reflect.ValueOf(asFloat(raw(b))); !x.CanFloat() || !y.CanFloat() {
+			return false
+		}
+	}
 	var equal bool
 	switch {
 	case !w.shortcuts(n) && deep.EqualValues(a, b, &w.meter):
-	case !w.guard(c.text, func() { equal = c.equal(a, b) }):
+	case !w.guard(c.text, func() { equal = c.equal(x, y) }):
 	case equal:
 		w.hit(c)
 	default:

@@ -77,7 +77,7 @@ func (c *clause) concerns(t reflect.Type) bool {
 	case toleratesTime, ignoresZone:
 		return deep.ClassOf(t) == deep.Time || t.Kind() == reflect.String && hasSelector(c)
 	case normalizes, decidesEquality:
-		return isA(t, c.subject)
+		return isA(t, c.subject) || c.takesAsFloat(t)
 	case equatesEmpty:
 		return t.Kind() == reflect.Slice || t.Kind() == reflect.Map
 	case matchesErrors:
@@ -95,9 +95,9 @@ func (c *clause) appliesTo(t reflect.Type, pr progress) bool {
 		return c.concerns(t) && (where.pattern == nil || where.pattern.matched(pr.at) ||
 			where.from != nil && len(where.pattern.steps) == 0 && isOrPointsTo(t.Elem(), where.from))
 	case normalizes:
-		return pr.covered && !pr.spent && t == c.subject
+		return pr.covered && !pr.spent && (t == c.subject || c.takesAsFloat(t))
 	case decidesEquality:
-		return pr.covered && isA(t, c.subject)
+		return pr.covered && c.concerns(t)
 	case readsAsData:
 		kind := t.Kind()
 		return isOrPointsTo(t, c.subject) && kind != reflect.Func && kind != reflect.Chan

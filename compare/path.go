@@ -126,7 +126,7 @@ func keyText(key any) (text string, isString bool) {
 	v := reflect.ValueOf(key)
 	switch {
 	case v.Kind() == reflect.String:
-		return v.String(), true
+		return v.String(), v.Type() != numberType
 	case v.CanInt():
 		return strconv.FormatInt(v.Int(), 10), false
 	case v.CanUint():

@@ -65,7 +65,7 @@ func TestRulesRelaxWhatTheySelectAndNoMore(t *testing.T) {
 		"keyed":         {Values(base, with(func(l []line) { l[1].Price, l[2].SKU = 0, "X"; slices.Reverse(l) }), KeyedBy("SKU", At("Lines"))), `value Lines["SKU-1"].Price; missing Lines["SKU-2"]; extra Lines["X"]`},
 		"key func":      {Values(base, with(func(l []line) { l[1].Price = 0; slices.Reverse(l) }), KeyedByFunc(func(l line) int { return l.ID + 100 })), "value Lines[101].Price"},
 		"repeated key":  {Values([]entity{{1, 1}, {1, 2}}, []entity{{1, 2}, {1, 1}, {1, 1}}, KeyedBy("ID")), "extra [1]"},
-		"keyed JSON":    {json(`{"l":[{"id":1,"n":1},{"id":2},7]}`, `{"l":[7,{"id":2},{"id":1,"n":2}]}`, KeyedBy("id", At("l"))), `value l["1"].n`},
+		"keyed JSON":    {json(`{"l":[{"id":1,"n":1},{"id":2},7]}`, `{"l":[7,{"id":2},{"id":1,"n":2}]}`, KeyedBy("id", At("l"))), `value l[1].n`},
 		"tolerance":     {Values([]float64{1, 1, math.Inf(1), 1}, []float64{1.05, 1.2, 1e308, math.NaN()}, RelativeTolerance(0.1)), "value [1]; value [2]; value [3]"},
 		"JSON numbers":  {json(`{"l":[{"p":1,"q":1}]}`, `{"l":[{"p":1.01,"q":1.01}]}`, FloatTolerance(0.01, At("l[*].p"))), "value l[0].q"},
 		"JSON integers": {json(`9007199254740992`, `9007199254740993`, FloatTolerance(0.5)), "value"},

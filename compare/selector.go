@@ -51,12 +51,16 @@ func OfKind(kinds ...Kind) Selector { return Selector{}.OfKind(kinds...) }
 func When(test func(Difference) bool) Selector { return Selector{}.When(test) }
 
 // Both turns a test of two values into one for [When]. It accepts no
-// difference unless both sides are a T.
+// difference unless both sides are a T. A JSON number is a float64 if that
+// loses none of its digits.
 func Both[T any](test func(control, candidate T) bool) func(Difference) bool {
 	if test == nil {
 		return nil
 	}
 	return func(d Difference) bool {
+		if reflect.TypeFor[T]() == floatType {
+			d.Control, d.Candidate = asFloat(d.Control), asFloat(d.Candidate)
+		}
 		control, controlOK := d.Control.(T)
 		candidate, candidateOK := d.Candidate.(T)
 		return controlOK && candidateOK && test(control, candidate)

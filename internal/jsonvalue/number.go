@@ -2,6 +2,7 @@ package jsonvalue
 
 import (
 	"bytes"
+	"math"
 	"strconv"
 )
 
@@ -16,6 +17,15 @@ const maxPadding = 20
 func (n Number) Float64() (float64, bool) {
 	f, err := strconv.ParseFloat(string(n), 64)
 	return f, err == nil
+}
+
+// NumberOf returns the shortest number that reads as f. NaN and the infinities keep their names.
+func NumberOf(f float64) Number {
+	text := strconv.AppendFloat(nil, f, 'e', -1, 64)
+	if math.IsNaN(f) || math.IsInf(f, 0) {
+		return Number(text)
+	}
+	return Number(appendNumber(nil, text))
 }
 
 // MarshalJSON writes n as a number, not as a string.
