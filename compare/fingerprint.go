@@ -31,6 +31,8 @@ type shape struct {
 	shapeStep
 	parent   *shape
 	depth    int
+	firstKey shapeStep // most shapes have one child, and need no map
+	first    *shape
 	children map[shapeStep]*shape
 }
 
@@ -49,7 +51,7 @@ func (s *shape) next(step *Step) *shape {
 	if hidden || key.kind == KeyStep && !step.header {
 		key.kind, key.name = IndexStep, ""
 	}
-	child := s.children[key]
+	child := s.recall(key)
 	if child == nil {
 		next := key
 		next.private = s.private || key.kind == FieldStep && classOfField(reflect.StructField{Name: key.name, Tag: step.Tag}, true) != sensitive.Harmless
@@ -100,7 +102,7 @@ func (s *shape) repeats() *shape {
 }
 
 func (s *shape) child(key shapeStep) *shape {
-	if c := s.children[key]; c != nil && c.parent == s && c.shapeStep == key {
+	if c := s.recall(key); c != nil && c.parent == s && c.shapeStep == key {
 		return c
 	}
 	c := &shape{shapeStep: key, parent: s, depth: s.depth + 1}
@@ -108,7 +110,18 @@ func (s *shape) child(key shapeStep) *shape {
 	return c
 }
 
+func (s *shape) recall(key shapeStep) *shape {
+	if key == s.firstKey {
+		return s.first
+	}
+	return s.children[key]
+}
+
 func (s *shape) remember(key shapeStep, c *shape) {
+	if s.first == nil || key == s.firstKey {
+		s.firstKey, s.first = key, c
+		return
+	}
 	if s.children == nil {
 		s.children = map[shapeStep]*shape{}
 	}

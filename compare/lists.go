@@ -96,6 +96,10 @@ func (w *walker) nextDifference(n *node, a, b reflect.Value, i int) int {
 }
 
 func (w *walker) sameLength(n *node, a, b reflect.Value) {
+	if !w.shortcuts(n) && w.hashAlike(n, a, b) {
+		w.byPosition(n, a, b, 0)
+		return
+	}
 	first := w.nextDifference(n, a, b, 0)
 	hits, left := len(w.hits), w.meter.Left
 	differing := make([]int, 0, 8)
@@ -121,6 +125,16 @@ func (w *walker) sameLength(n *node, a, b reflect.Value) {
 		first = end
 	}
 	w.byPosition(n, a, b, first)
+}
+
+// hashAlike reports whether each element hashes as its opposite does.
+func (w *walker) hashAlike(n *node, a, b reflect.Value) bool {
+	for i := range a.Len() {
+		if w.digest(n.elem(), a.Index(i)).hash != w.digest(n.elem(), b.Index(i)).hash {
+			return false
+		}
+	}
+	return true
 }
 
 // changedInPlace spares the alignment where it would find nothing: no element
@@ -183,9 +197,6 @@ func (w *walker) alignLists(p *pairing) bool {
 		}
 	}
 	if len(x) == len(y) && balance == 0 {
-		if differing == 0 && !w.shortcuts(p.n) {
-			return false
-		}
 		hits := len(w.hits)
 		if w.pairEqual(p, x, y) || differing > 0 {
 			return true
