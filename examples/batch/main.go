@@ -21,7 +21,7 @@ import (
 )
 
 type config struct {
-	orders                   int
+	orders, minutes          int
 	mended, story            bool
 	store                    string
 	probability              *sampler.Dial
@@ -34,6 +34,7 @@ func main() {
 	flag.BoolVar(&c.mended, "mended", false, "try the mended rewrite, which has no penguins")
 	flag.BoolVar(&c.story, "story", false, "play the whole migration, from 1 order in 100 to a rewrite that is ready")
 	flag.StringVar(&c.store, "store", "", "keep the story's results in this `file` or PostgreSQL database, for the penguin command")
+	flag.IntVar(&c.minutes, "minutes", 0, "play the story in real time, for the dashboard's chart: the job runs once a minute, and `this many` times between two reviews")
 	flag.TextVar(c.probability, "probability", sampler.NewDial(1), "the `share` of orders that try the rewrite, such as 0.1, 10% or 1/10")
 	flag.StringVar(&c.postgres, "postgres", "", "use the PostgreSQL database at this `URL`, replacing its table example_stock")
 	flag.StringVar(&c.postgresReader, "postgres-reader", "", "that database's `URL` for a role that can only read")
@@ -69,6 +70,9 @@ func run(ctx context.Context, c config, out io.Writer, log publisher.Publisher) 
 	}
 	if c.store != "" && !c.story {
 		return errors.New("-store needs -story")
+	}
+	if c.minutes < 0 || c.minutes > 0 && !c.story {
+		return errors.New("-minutes needs -story, and a number above zero")
 	}
 	dir, err := os.MkdirTemp("", "penguin-batch-")
 	if err != nil {

@@ -42,8 +42,7 @@ func tellStory(ctx context.Context, c config, db *ledgersql.DB, out io.Writer) (
 	fmt.Fprintf(out, row, "RUN", "VERSION", "PROBABILITY", "COMPARED", "PENGUINS", "VERDICT", "THEN")
 	left, version, step := firstDraft, 1, storyPlan.Steps[0]
 	for run := 1; run <= longestStory; run++ {
-		j := job{db: db, orders: generateOrders(c.orders, uint64(run)), bugs: left}
-		stats, err := j.runFromCron(ctx, c.store, fmt.Sprint("v", version))
+		stats, err := job{db: db, bugs: left}.runUntilReview(ctx, c, run, fmt.Sprint("v", version))
 		if err != nil {
 			return err
 		}
@@ -70,6 +69,26 @@ func tellStory(ctx context.Context, c config, db *ledgersql.DB, out io.Writer) (
 		}
 	}
 	return fmt.Errorf("not ready after %d runs; give each more -orders", longestStory)
+}
+
+// runUntilReview runs the job once, or at the start of each of c.minutes minutes.
+func (j job) runUntilReview(ctx context.Context, c config, review int, version string) (total publisher.Stats, err error) {
+	for i := range max(c.minutes, 1) {
+		if c.minutes > 0 {
+			select {
+			case <-time.After(time.Until(time.Now().Truncate(time.Minute).Add(time.Minute))):
+			case <-ctx.Done():
+				return total, ctx.Err()
+			}
+		}
+		j.orders = generateOrders(c.orders, uint64(review+i*longestStory))
+		stats, err := j.runFromCron(ctx, c.store, version)
+		if err != nil {
+			return total, err
+		}
+		total = total.Plus(stats)
+	}
+	return total, nil
 }
 
 // runFromCron is all that a short-lived job needs to take part in a migration.
