@@ -27,6 +27,7 @@ func commands() []*cobra.Command {
 		newPhantomCommand(),
 		newCheckCommand(),
 		newMetricsCommand(),
+		newServeCommand(),
 		newGoldenCommand(),
 	}
 }

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"time"
+	_ "time/tzdata" // --time-zone must work in a container that has no zone files
+
+	"github.com/spf13/cobra"
+
+	"github.com/penguin/penguin/publisher/dashboard"
+	"github.com/penguin/penguin/publisher/store"
+)
+
+type serveCommand struct {
+	store  storeFlags
+	listen string
+	hosts  []string
+	zone   *time.Location
+}
+
+func newServeCommand() *cobra.Command {
+	s := new(serveCommand)
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Show a store's experiments in the browser",
+		Long: `Serve the dashboard of a store: each experiment's verdict, its penguins over
+time, their causes with examples, both latencies and the ramp.
+
+It only reads, and has no login. It listens on loopback unless --listen names
+another address.`,
+		Example: `  penguin serve --store penguin.db
+  penguin serve --store postgres://reader@db/penguin --listen 9000 --time-zone Asia/Tokyo`,
+		Args:              exactly(),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              s.run,
+	}
+	s.store.addTo(cmd)
+	flags := cmd.Flags()
+	flags.StringVarP(&s.listen, "listen", "l", "127.0.0.1:8700", "the `address` to serve on; a port alone is on loopback")
+	flags.StringSliceVar(&s.hosts, "allow-host", nil, "also answer to this `name` on loopback, as behind a reverse proxy")
+	flags.Var(parsedValue(&s.zone, "zone", "", time.LoadLocation), "time-zone", "show times in this zone, such as UTC or Asia/Tokyo (default local)")
+	return cmd
+}
+
+func (s *serveCommand) run(cmd *cobra.Command, _ []string) error {
+	st, err := s.store.open(cmd, store.ReadOnly())
+	if err != nil {
+		return err
+	}
+	defer closeStore(st)
+	mux := http.NewServeMux()
+	mux.Handle("/{$}", dashboard.Handler(st, dashboard.AllowHosts(s.hosts...), dashboard.WithLocation(s.zone)))
+	var all servers
+	address, err := all.listen(s.listen, mux)
+	if err != nil {
+		return fmt.Errorf("--listen: %w", err)
+	}
+	announceDashboard(cmd, st, address)
+	err = all.wait(cmd.Context())
+
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_ = all.drain(ctx) // a page that is cut off loses nothing
+	return err
+}
+
+func announceDashboard(cmd *cobra.Command, st *store.Store, address *net.TCPAddr) {
+	host := address.String()
+	if address.IP.IsUnspecified() {
+		host = fmt.Sprint("localhost:", address.Port)
+	}
+	s := newScreen(cmd, cmd.ErrOrStderr())
+	s.printf("🐧 The dashboard of %s is at %s\n", st, paint(bold, "http://"+host+"/"))
+	if !address.IP.IsLoopback() {
+		s.printf("   %s\n", paint(yellow, "It has no login: anyone who can reach "+address.String()+" can read it."))
+	}
+	_ = s.flush() // a closed log must not stop the server
+}
