@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"database/sql"
+	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
@@ -11,9 +12,11 @@ import (
 	"math"
 	"math/big"
 	"net"
+	"net/http"
 	"net/netip"
 	"net/url"
 	"os"
+	"os/exec"
 	"reflect"
 	"strings"
 	"sync"
@@ -141,6 +144,11 @@ func TestErrorsKeepMessageAndIdentity(t *testing.T) {
 		fmt.Errorf("load: %w", sql.ErrNoRows), fmt.Errorf("%w, %w", io.EOF, errSoldOut), errors.Join(context.Canceled, &stockError{1}))
 	if back := trip(t, missing); !errors.Is(back, fs.ErrNotExist) || trip(t, errSoldOut) != errSoldOut { //nolint:errorlint // identity is the point
 		t.Error("a sentinel was lost")
+	}
+	for _, sentinel := range []error{http.ErrNoCookie, http.ErrNotMultipart, csv.ErrFieldCount, exec.ErrNotFound} {
+		if !errors.Is(trip(t, fmt.Errorf("read: %w", sentinel)), sentinel) {
+			t.Errorf("%v was lost", sentinel)
+		}
 	}
 	back := trip[error](t, foreign{io.EOF})
 	if timeout, ok := errors.AsType[net.Error](back); !ok || !timeout.Timeout() || !errors.Is(back, io.EOF) || !errors.Is(back, errSoldOut) || errors.Is(back, fs.ErrExist) {

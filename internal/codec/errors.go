@@ -1,16 +1,23 @@
 package codec
 
 import (
+	"bufio"
 	"cmp"
+	"compress/gzip"
 	"context"
 	"database/sql"
 	"database/sql/driver"
+	"encoding/csv"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"net"
+	"net/http"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strconv"
@@ -31,6 +38,17 @@ var standardSentinels = []Sentinel{
 	{"sql.ErrNoRows", sql.ErrNoRows}, {"sql.ErrTxDone", sql.ErrTxDone}, {"sql.ErrConnDone", sql.ErrConnDone},
 	{"driver.ErrBadConn", driver.ErrBadConn}, {"driver.ErrSkip", driver.ErrSkip},
 	{"strconv.ErrSyntax", strconv.ErrSyntax}, {"strconv.ErrRange", strconv.ErrRange},
+	{"bufio.ErrTooLong", bufio.ErrTooLong}, {"bufio.ErrBufferFull", bufio.ErrBufferFull},
+	{"csv.ErrFieldCount", csv.ErrFieldCount}, {"csv.ErrQuote", csv.ErrQuote}, {"csv.ErrBareQuote", csv.ErrBareQuote},
+	{"gzip.ErrHeader", gzip.ErrHeader}, {"gzip.ErrChecksum", gzip.ErrChecksum},
+	{"hex.ErrLength", hex.ErrLength},
+	{"filepath.ErrBadPattern", filepath.ErrBadPattern},
+	{"exec.ErrNotFound", exec.ErrNotFound},
+	{"os.ErrProcessDone", os.ErrProcessDone},
+	{"http.ErrNoCookie", http.ErrNoCookie}, {"http.ErrNoLocation", http.ErrNoLocation}, {"http.ErrMissingFile", http.ErrMissingFile},
+	{"http.ErrNotMultipart", http.ErrNotMultipart}, {"http.ErrUseLastResponse", http.ErrUseLastResponse},
+	{"http.ErrHandlerTimeout", http.ErrHandlerTimeout}, {"http.ErrAbortHandler", http.ErrAbortHandler},
+	{"http.ErrServerClosed", http.ErrServerClosed}, {"http.ErrBodyReadAfterClose", http.ErrBodyReadAfterClose},
 	{"syscall.ENOENT", syscall.ENOENT}, {"syscall.EEXIST", syscall.EEXIST}, {"syscall.EACCES", syscall.EACCES},
 	{"syscall.ENOSPC", syscall.ENOSPC}, {"syscall.EPIPE", syscall.EPIPE}, {"syscall.ETIMEDOUT", syscall.ETIMEDOUT},
 	{"syscall.ECONNREFUSED", syscall.ECONNREFUSED}, {"syscall.ECONNRESET", syscall.ECONNRESET},
