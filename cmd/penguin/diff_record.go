@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -38,13 +38,15 @@ func refuse(cmd *cobra.Command, why string, flags ...string) error {
 	return nil
 }
 
+var looksLikeService = regexp.MustCompile(`://|^[\w.-]*:\d+(/|$)`)
+
 // toRecord plans to send the requests to one service and save its answers.
 func (d *diffCommand) toRecord(cmd *cobra.Command, address string, files []string) (p diffPlan, err error) {
 	if err := refuse(cmd, "cannot go with --record, which saves all and compares nothing; give it when you check",
 		"against", "ignore-header", "ignore-cookie", "ignore-json", "json-by-meaning", "ignore-compression"); err != nil {
 		return p, err
 	}
-	if len(files) > 0 && strings.Contains(files[0], "://") {
+	if len(files) > 0 && looksLikeService.MatchString(files[0]) {
 		return p, usageError(cmd, errors.New("--record takes one URL, that of the old service"))
 	}
 	control, err := d.service(address, d.single(files))

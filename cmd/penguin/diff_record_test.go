@@ -153,7 +153,7 @@ func TestRecordingsAndCapturedCasesAreOneFormat(t *testing.T) {
 func TestRecordingRefusesWhatWouldMislead(t *testing.T) {
 	old, dir := startService(t, answering(200, "[1,2,3]")), newCaseFolder(t)
 	penguin(t, "diff", "--against", dir, old.URL).want(t, exitTrouble, "missing")
-	penguin(t, "diff", "--record", dir, old.URL, old.URL).want(t, exitTrouble, "one URL")
+	penguin(t, "diff", "--record", dir, old.URL, old.Listener.Addr().String()).want(t, exitTrouble, "one URL")
 	penguin(t, "diff", "--record", dir, old.URL, "--ignore-header", "Server").want(t, exitTrouble, "when you check")
 	penguin(t, "diff", "--record", "", old.URL).want(t, exitTrouble, "--record")
 	penguin(t, "diff", "--against", dir, old.URL, "-p", "/a").want(t, exitTrouble, "--path cannot")
