@@ -109,14 +109,15 @@ func (t *trial) Describe(r *publisher.Result, m *mask.Masker) {
 	if _, usersOwn := r.Labels[RouteLabel]; !usersOwn {
 		r.Labels[RouteLabel] = routeLabel(t.tap.Method(), t.orGuess(pattern, m))
 	}
-	if r.Outcome == publisher.Match { // so the candidate has returned
-		t.tap.Release()
-		return
+	if r.Outcome != publisher.Match {
+		command, masked := t.tap.Request().Curl(m, t.tap.Secure(), pattern)
+		r.Input, r.Masked = command, r.Masked || masked
 	}
-	command, masked := t.tap.Request().Curl(m, t.tap.Secure(), pattern)
-	r.Input, r.Masked = command, r.Masked || masked
-	if r.Outcome == publisher.Inconclusive && r.CandidateDuration == 0 {
-		t.tap.Forget() // the control may still be streaming
+	switch {
+	case r.Outcome == publisher.Match || r.Outcome == publisher.Mismatch || r.Outcome == publisher.Phantom: // so both sides have returned
+		t.tap.Release()
+	case t.tap.Status() == 0: // the control goes on
+		t.tap.Forget()
 	}
 }
 

@@ -2,7 +2,9 @@ package exchange
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -14,6 +16,7 @@ import (
 type document struct {
 	data  []byte
 	nodes []node
+	fancy bool // some scalar is not in its plainest spelling
 }
 
 type node struct {
@@ -24,6 +27,7 @@ type node struct {
 
 func index(data []byte) (d document) {
 	d.data = data
+	d.nodes = make([]node, 0, 1+len(data)/8)
 	skipped := len(data) - len(bytes.TrimPrefix(data, []byte("\uFEFF")))
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(data[skipped:]), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	var open []int
@@ -43,6 +47,8 @@ func index(data []byte) (d document) {
 			}
 			if kind == '{' || kind == '[' {
 				open = append(open, len(d.nodes))
+			} else if !d.fancy {
+				d.fancy = !isPlainest(data[start:end])
 			}
 			d.nodes = append(d.nodes, node{lead: lead, start: start, end: end, next: int32(len(d.nodes)) + 1})
 		}
@@ -56,11 +62,6 @@ func (d *document) closingGap(i int32) []byte {
 	return d.data[d.nodes[i].closing : d.nodes[i].end-1]
 }
 
-func (d *document) unquoted(i int32) string {
-	text, _ := jsontext.AppendUnquote(nil, d.text(i))
-	return string(text)
-}
-
 // A speller finds what a comparison by meaning passes over. It looks only at
 // what both documents have, so an ignored or tolerated value hides nothing else.
 type speller struct {
@@ -68,12 +69,13 @@ type speller struct {
 	a, b     document
 	path     compare.Path
 	reported map[string]bool
-	arrays   int  // around the current value
-	adrift   bool // elements differed in meaning, so they may have moved
+	names    map[string]*member // by spelling
+	arrays   int                // around the current value
+	adrift   bool               // elements differed in meaning, so they may have moved
 }
 
 func compareSpelling(c *compare.Comparison, control, candidate []byte) {
-	s := speller{c: c, a: index(control), b: index(candidate), path: slices.Clone(bodyPath), reported: map[string]bool{}}
+	s := speller{c: c, a: index(control), b: index(candidate), path: slices.Clone(bodyPath), reported: map[string]bool{}, names: map[string]*member{}}
 	tailA, tailB := control[s.a.nodes[0].end:], candidate[s.b.nodes[0].end:]
 	if class, note := textChange(string(tailA), string(tailB)); class == "newline" && !bytes.Equal(tailA, tailB) {
 		s.report(class, note)
@@ -81,7 +83,7 @@ func compareSpelling(c *compare.Comparison, control, candidate []byte) {
 		s.spacing(tailA, tailB)
 	}
 	s.spacing(s.a.gap(0), s.b.gap(0))
-	if s.value(0, 0); s.adrift {
+	if s.value(0, 0); s.adrift && (s.a.fancy || s.b.fancy) {
 		s.movedValues()
 	}
 }
@@ -110,7 +112,7 @@ func (s *speller) value(i, j int32) {
 		s.object(i, j)
 	case a[0] == '[' && b[0] == '[':
 		s.array(i, j)
-	case isScalar(a) && isScalar(b) && meaningOf(a) == meaningOf(b):
+	case isScalar(a) && isScalar(b) && (!isPlainest(a) || !isPlainest(b)) && meaningOf(a) == meaningOf(b):
 		s.respelt(a)
 	default:
 		s.adrift = s.adrift || s.arrays > 0
@@ -118,6 +120,18 @@ func (s *speller) value(i, j int32) {
 }
 
 func isScalar(text []byte) bool { return text[0] != '{' && text[0] != '[' }
+
+// isPlainest holds for at most one spelling of each value.
+func isPlainest(scalar []byte) bool {
+	switch scalar[0] {
+	case '"':
+		return bytes.IndexByte(scalar, '\\') < 0
+	case 't', 'f', 'n':
+		return true
+	}
+	padded := scalar[len(scalar)-1] == '0' && bytes.IndexByte(scalar, '.') >= 0
+	return !padded && !bytes.ContainsAny(scalar, "eE") && string(scalar) != "-0"
+}
 
 func meaningOf(scalar []byte) any {
 	if scalar[0] == '"' && bytes.IndexByte(scalar, '\\') < 0 {
@@ -165,8 +179,8 @@ func (s *speller) scalars(d *document, i int32, name string, visit func(name str
 	for n, x := 0, i+1; x < d.nodes[i].next; n, x = n+1, d.nodes[x].next {
 		step, under := compare.Step{Kind: compare.IndexStep, Index: n}, name
 		if text[0] == '{' {
-			under = d.unquoted(x)
-			step, x = memberStep(under), x+1
+			m := s.member(d, x)
+			under, step, x = m.name, m.step, x+1
 		}
 		s.inside(step, func() { s.scalars(d, x, under, visit) })
 	}
@@ -204,22 +218,49 @@ func (s *speller) array(i, j int32) {
 	}
 }
 
+// A member is what a name leads to. Lists of objects repeat their names, so each is read once.
+type member struct {
+	name string
+	step compare.Step
+}
+
+func (s *speller) member(d *document, i int32) *member {
+	m := s.names[string(d.text(i))]
+	if m == nil {
+		name, _ := jsontext.AppendUnquote(nil, d.text(i))
+		m = &member{string(name), memberStep(string(name))}
+		s.names[string(d.text(i))] = m
+	}
+	return m
+}
+
+// A place is where the candidate has a name.
+type place struct {
+	name  string
+	node  int32
+	taken int // in the first place of a name: how many of them are paired
+}
+
 func (s *speller) object(i, j int32) {
 	s.edges(i, j)
-	waiting := make(map[string][]int32)
+	places := make([]place, 0, 16)
 	for y := j + 1; y < s.b.nodes[j].next; y = s.b.nodes[y+1].next {
-		name := s.b.unquoted(y)
-		waiting[name] = append(waiting[name], y)
+		places = append(places, place{name: s.member(&s.b, y).name, node: y})
 	}
+	slices.SortFunc(places, func(a, b place) int { return cmp.Or(strings.Compare(a.name, b.name), cmp.Compare(a.node, b.node)) })
 	last := j
 	for x := i + 1; x < s.a.nodes[i].next; x = s.a.nodes[x+1].next {
-		name := s.a.unquoted(x)
-		queue := waiting[name]
-		if len(queue) == 0 {
+		m := s.member(&s.a, x)
+		first, found := slices.BinarySearchFunc(places, m.name, func(p place, name string) int { return strings.Compare(p.name, name) })
+		if !found {
 			continue
 		}
-		y := queue[0]
-		waiting[name] = queue[1:]
+		next := first + places[first].taken
+		if next == len(places) || places[next].name != m.name {
+			continue
+		}
+		places[first].taken++
+		y := places[next].node
 		if x > i+1 && y > j+1 {
 			s.spacing(s.a.gap(x), s.b.gap(y))
 		}
@@ -229,6 +270,6 @@ func (s *speller) object(i, j int32) {
 		}
 		last = y
 		s.value(x, y)
-		s.inside(memberStep(name), func() { s.value(x+1, y+1) })
+		s.inside(m.step, func() { s.value(x+1, y+1) })
 	}
 }
