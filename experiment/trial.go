@@ -72,13 +72,27 @@ func (t *Ticket) Conduct(ctx context.Context, trial Trial) {
 		running.began, invoke = c.elapsed(), c.invokeMarked
 	}
 	c.experiment.controls.add(running)
-	var obstacle error = errControlPanicked
+	var obstacle error
+	returned := false
 	defer func() {
 		if c.experiment.controls.remove(running) {
-			running.end(obstacle)
+			running.end(whyNotCompared(ctx, trial, returned, obstacle))
 		}
 	}()
-	if _, obstacle = invoke(sandboxed, trial); obstacle == nil && ctx.Err() != nil {
-		obstacle = errCallerGone
+	_, obstacle = invoke(sandboxed, trial)
+	returned = true
+}
+
+// whyNotCompared looks behind a panic, since that is also how a handler aborts.
+func whyNotCompared(ctx context.Context, trial Trial, returned bool, err error) error {
+	switch {
+	case ctx.Err() != nil:
+		return errCallerGone
+	case returned:
+		return err
 	}
+	if err := contain(trial.Obstacle); err != nil {
+		return err
+	}
+	return errControlPanicked
 }

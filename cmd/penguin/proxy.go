@@ -93,7 +93,9 @@ func (p *proxyCommand) run(cmd *cobra.Command, args []string) error {
 	_ = status.flush() // a closed log must not stop the drain
 	ctx, cancel := context.WithTimeout(context.Background(), p.drain)
 	defer cancel()
-	err = errors.Join(err, servers.drain(ctx), e.Close(ctx))
+	closing, stop := context.WithTimeout(context.Background(), p.drain+time.Second) // what is cut off must still be counted
+	defer stop()
+	err = errors.Join(err, servers.drain(ctx), e.Close(closing))
 	return errors.Join(err, p.summarize(cmd, summary, e.Stats()))
 }
 

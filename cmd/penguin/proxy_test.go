@@ -146,7 +146,7 @@ func TestProxyEndsThoughARequestNeverDoes(t *testing.T) {
 	done := make(chan string)
 	go func() { done <- converse(t, address, "GET /", "") }()
 	testenv.Eventually(t, "the request", func() bool { return len(a.requests()) == 1 })
-	proxy.stop().want(t, exitTrouble, "were cut off")
+	proxy.stop().want(t, exitTrouble, "were cut off", "1 inconclusive")
 	<-done
 }
 
@@ -215,4 +215,12 @@ func TestProxyTrustsTheGivenAuthority(t *testing.T) {
 		t.Errorf("the client got %q", got)
 	}
 	proxy.stop().want(t, exitOK, "1 match")
+}
+
+func TestProxySaysWhyClientsGet502(t *testing.T) {
+	log := captureLog(t)
+	hangsUp := startService(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
+	_, address := startProxy(t, hangsUp.URL, hangsUp.URL, "--sample", "0")
+	converse(t, address, "GET /", "")
+	testenv.Eventually(t, "the log line", func() bool { return strings.Contains(log(), "clients get 502\n    error: connection closed") })
 }

@@ -50,8 +50,13 @@ func TestBadOptionsAreExplainedAndLeaveTheControlServing(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	if got := call(shadow.Handler(l.Experiment, text("old"), nil), "GET", "/", "").Body.String(); got != "old" {
-		t.Errorf("got %q", got)
+	for _, h := range []http.Handler{shadow.Handler(l.Experiment, text("old"), nil), shadow.Handler(l.Experiment, text("old"), echo, shadow.WithUpstreamHost())} {
+		if got := call(h, "GET", "/", "").Body.String(); got != "old" {
+			t.Errorf("got %q", got)
+		}
+	}
+	if err := l.Close(t.Context()); err != nil || l.Stats().Sampled() > 0 {
+		t.Errorf("%v, %+v", err, l.Stats())
 	}
 }
 

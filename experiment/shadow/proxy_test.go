@@ -142,7 +142,7 @@ func TestAFailingUpstreamIsNeverAMatch(t *testing.T) {
 		"dead beside a 502":  {gateway, dead, "502", "connection refused", publisher.Mismatch},
 		"dead control":       {dead, gateway, "502", "connection refused", publisher.Inconclusive},
 		"both dead":          {dead, dead, "502", "connection refused", publisher.Inconclusive},
-		"cut-off on control": {broken, broken, "whole\r\n", "control", publisher.Inconclusive},
+		"cut-off on control": {broken, broken, "whole\r\n", "control's response was cut off", publisher.Inconclusive},
 	} {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)

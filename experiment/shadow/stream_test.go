@@ -115,7 +115,22 @@ func TestADownloadPastTheLimitIsGivenUpBeforeItEnds(t *testing.T) {
 	conn := dial(t, serve(t, shadow.Handler(l.Experiment, download, download, shadow.WithMaxBody(100))), get)
 	defer readUntil(t, conn, "end")
 	defer close(judged)
-	if r := l.expect(publisher.Inconclusive); !strings.Contains(r.Reason, "limit of 100 bytes") {
+	if r := l.expect(publisher.Inconclusive); !strings.Contains(r.Reason, "limit: 100 bytes") {
 		t.Errorf("got %+v", r)
+	}
+}
+
+func TestAClientThatLeavesAProxiedStreamIsNoPanic(t *testing.T) {
+	l := newLab(t)
+	upstream := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		say(w, "first")
+		w.(http.Flusher).Flush()
+		<-r.Context().Done()
+	}))
+	conn := dial(t, proxyFor(t, l, upstream, upstream), get)
+	readUntil(t, conn, "first")
+	conn.Close()
+	if r := l.expect(publisher.Inconclusive); strings.Contains(r.Reason, "panic") {
+		t.Errorf("the reason is %q", r.Reason)
 	}
 }

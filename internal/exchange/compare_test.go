@@ -176,3 +176,17 @@ func TestResponsesAreEqualOnlyIfTheirBytesAre(t *testing.T) {
 		}
 	})
 }
+
+func TestEverySecondSpellingOfAValueIsSeen(t *testing.T) {
+	for _, spellings := range [][]string{{"0", "-0", "0.0", "-0.0", "0e1"}, {"100", "1e2", "1E2", "100.0"}, {"-1.5", "-1.50", "-15e-1"}, {`"/"`, `"\/"`, `"\u002f"`}} {
+		for _, a := range spellings {
+			for _, b := range spellings {
+				control, candidate := &Response{Body: []byte("[" + a + ",true]")}, &Response{Body: []byte("[" + b + ",true]")}
+				moved := &Response{Body: []byte("[true," + b + "]")}
+				if diff(control, candidate).Equal() != (a == b) || diff(control, moved, compare.Unordered(compare.At("Body"))).Equal() != (a == b) {
+					t.Errorf("%s and %s", a, b)
+				}
+			}
+		}
+	}
+}

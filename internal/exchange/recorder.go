@@ -25,9 +25,9 @@ type recorder struct {
 	upload *upload             // nil unless the client sent a body
 
 	// For goroutines other than the handler's.
-	ended, takenOver, overflowed, forgotten atomic.Bool
+	ended, takenOver, overflowed, brokeOff, clientFailed, forgotten atomic.Bool
 
-	fullDuplex, clientFailed bool
+	fullDuplex bool
 }
 
 func (r *recorder) Header() http.Header {
@@ -99,7 +99,7 @@ func keep[Data string | []byte](r *recorder, data Data) error {
 func (r *recorder) reconcile(expected, got error) {
 	switch {
 	case got != nil && expected == nil && !r.head && r.bodyAllowed():
-		r.clientFailed = true
+		r.clientFailed.Store(true)
 	case got == nil && errors.Is(expected, http.ErrContentLength):
 		r.cutOff = true // the client was sent bytes that the record lacks
 	}
@@ -252,5 +252,6 @@ func Fail(w http.ResponseWriter, err error) {
 func Abort(w http.ResponseWriter) {
 	if r, ok := w.(recording); ok {
 		r.core().cutOff = true
+		r.core().brokeOff.Store(true)
 	}
 }

@@ -125,8 +125,12 @@ func (t *Tap) Obstacle() error {
 	switch rec := &t.recorder; {
 	case rec.takenOver.Load():
 		return errors.New("the control took over the connection")
+	case rec.clientFailed.Load():
+		return errors.New("the response could not be written to the client")
+	case rec.brokeOff.Load():
+		return errors.New("the control's response was cut off")
 	case rec.overflowed.Load():
-		return fmt.Errorf("the response is larger than the limit of %d bytes", rec.limit)
+		return fmt.Errorf("the response is larger than the limit: %d bytes", rec.limit)
 	case rec.upload != nil:
 		return rec.upload.problem()
 	}
@@ -138,8 +142,6 @@ func (t *Tap) Err() error {
 	switch rec, form := &t.recorder, t.memory.bare.MultipartForm; {
 	case rec.failure != "":
 		return errors.New("the control gave no response: " + rec.failure)
-	case rec.clientFailed:
-		return errors.New("the response could not be written to the client")
 	case rec.tooLarge:
 		rec.overflowed.Store(true) // by interim responses, which write no body
 	case form != nil && len(form.File) > 0:

@@ -164,7 +164,7 @@ func (u *upload) problem() error {
 	defer u.mu.Unlock()
 	switch {
 	case u.tooLarge:
-		return fmt.Errorf("the request body is larger than the limit of %d bytes", u.limit)
+		return fmt.Errorf("the request body is larger than the limit: %d bytes", u.limit)
 	case u.failed:
 		return errors.New("the request body could not be read")
 	}
