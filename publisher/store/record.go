@@ -4,7 +4,10 @@ import (
 	"database/sql"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
+
+	"github.com/penguin/penguin/publisher"
 )
 
 // Everything but an experiment's control is a JSON record of bounded size,
@@ -31,17 +34,32 @@ type envelope struct {
 	Value  any `json:"value"`
 }
 
+// A digest is most of what a write costs. It is put into its envelope and taken
+// out directly, since encoding/json would scan it three more times.
+var envelopeStart = fmt.Sprintf(`{"format":%d,"value":`, recordFormat)
+
 func (t *transaction) encode(value any) string {
-	data, err := json.Marshal(envelope{recordFormat, value})
+	marshal := func() ([]byte, error) { return json.Marshal(value) }
+	if digest, ok := value.(*publisher.Digest); ok {
+		marshal = digest.MarshalJSON
+	}
+	data, err := marshal()
 	if t.err == nil {
 		t.err = err
 	}
-	return string(data)
+	return envelopeStart + string(data) + "}"
+}
+
+func (e *envelope) open(data string) error {
+	if digest, ok := e.Value.(*publisher.Digest); ok && strings.HasPrefix(data, envelopeStart) {
+		return digest.UnmarshalJSON([]byte(strings.TrimSuffix(data[len(envelopeStart):], "}")))
+	}
+	return json.Unmarshal([]byte(data), e)
 }
 
 func (t *transaction) decode(data string, to any) {
 	e := envelope{Value: to}
-	switch err := json.Unmarshal([]byte(data), &e); {
+	switch err := e.open(data); {
 	case t.err != nil:
 	case e.Format > recordFormat:
 		t.err = fmt.Errorf("%w: a record has format %d, and this release knows up to %d; upgrade Penguin here", ErrNewerSchema, e.Format, recordFormat)
