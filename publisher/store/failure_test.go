@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/penguin/penguin/experiment"
@@ -182,10 +183,12 @@ func TestWhatJSONCannotHoldStopsNoWrite(t *testing.T) {
 
 func TestCloseWritesThoughItsContextHasEnded(t *testing.T) {
 	path := tempFile(t)
-	s := open(t, path)
-	publish(s, 2, result("v1", time.Now()))
-	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
-	ok(s.Close(ctx))
+	synctest.Test(t, func(t *testing.T) { // a slow machine must not use up the one second
+		s := open(t, path)
+		publish(s, 2, result("v1", time.Now()))
+		ctx, cancel := context.WithCancel(t.Context())
+		cancel()
+		ok(s.Close(ctx))
+	})
 	equal(t, "total", total(t, open(t, path)), 2)
 }

@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"context"
 	"fmt"
 	"testing"
 	"testing/synctest"
@@ -100,5 +101,24 @@ func TestHistoryDatesTheStartAndTheLastTroubles(t *testing.T) {
 			time.Sleep(time.Hour)
 		}
 		equal(t, "history", must(s.Experiments(t.Context()))[0].History, store.History{Created: began, LastFault: began.Add(time.Hour), LastLost: began.Add(2 * time.Hour)})
+	})
+}
+
+func TestCloseWaitsForALockUntilItsDeadline(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		path := tempFile(t)
+		cronJob(t, path, ramp.Plan{}, 1, result("v1", time.Now()))
+		other, s := open(t, path), open(t, path)
+		s.Pool().SetMaxOpenConns(1)
+		must(s.Pool().Exec(`PRAGMA busy_timeout = 0`)) // SQLite would wait in real time
+		lock := must(other.Pool().Begin())
+		must(lock.Exec(`UPDATE penguin_experiments SET control = control`))
+		time.AfterFunc(6*time.Second, func() { ok(lock.Rollback()) })
+
+		publish(s, 2, result("v1", time.Now()))
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		ok(s.Close(ctx))
+		equal(t, "total", total(t, other), 3)
 	})
 }

@@ -27,7 +27,7 @@ const (
 // apart. A doomed one keeps writing until it is killed.
 func child(location, name string) {
 	ctx := context.Background()
-	s := must(store.Open(location, store.WithInterval(50*time.Millisecond)))
+	s := must(store.Open(location, store.WithInterval(50*time.Millisecond), store.WithStartTimeout(time.Minute)))
 	plan := ramp.Plan{RaiseAfter: time.Nanosecond, RaiseRuns: 1}
 	for i := range 40 {
 		plan.Steps = append(plan.Steps, ramp.Step{Probability: float64(i+1) / 40})
@@ -42,12 +42,15 @@ func child(location, name string) {
 	}
 	for range rounds {
 		publish(m, childBatch, r)
-		if s.Flush(ctx) == nil {
-			fmt.Println("flushed")
+		for try := 0; s.Flush(ctx) != nil; try++ {
+			if try == 60 {
+				panic("the store stays locked")
+			}
 		}
+		fmt.Println("flushed")
 	}
-	for try := 0; try < 20 && s.Flush(ctx) != nil; try++ { // twenty processes on a busy machine
-	}
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute) // twenty processes on a busy machine
+	defer cancel()
 	publish(m, 1, result("v1", time.Now()))
 	ok(s.Close(ctx))
 }

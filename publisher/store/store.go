@@ -214,9 +214,21 @@ func (s *Store) Flush(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
+// insist flushes again for as long as the tries fail by running out of time.
+func (s *Store) insist(ctx context.Context) error {
+	for {
+		began := time.Now()
+		if err := s.Flush(ctx); err == nil || ctx.Err() != nil || time.Since(began) < writePatience {
+			return err
+		}
+	}
+}
+
 // Close flushes, ends the store's goroutines and closes the database. Close
-// the experiments first. Results that could not be written are counted in
-// [Store.Dropped], in the error and in the log. Closing twice is harmless.
+// the experiments first. It waits for a slow or locked database until ctx's
+// deadline, or without one for five seconds at most. Results that could not be
+// written are counted in [Store.Dropped], in the error and in the log. Closing
+// twice is harmless.
 func (s *Store) Close(ctx context.Context) error {
 	if s == nil {
 		return nil
@@ -240,10 +252,12 @@ func (s *Store) Close(ctx context.Context) error {
 	// A job that ends on a signal passes a cancelled context, and still wants its results kept.
 	if ctx.Err() != nil {
 		ctx, patience = context.WithoutCancel(ctx), lastPatience
+	} else if deadline, ok := ctx.Deadline(); ok {
+		patience = time.Until(deadline)
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	err := s.Flush(ctx)
+	err := s.insist(ctx)
 	var lost uint64
 	for _, f := range feeds {
 		lost += f.unwritten()

@@ -43,6 +43,9 @@ func provenAbove(k, n uint64, limit, odds float64) bool {
 
 // upperBound is the lowest limit that k in n is proven to be below.
 func upperBound(k, n uint64) float64 {
+	if k == n {
+		return 1
+	}
 	low, high := 0.0, 1.0
 	for range 48 {
 		if middle := (low + high) / 2; provenBelow(k, n, middle) {

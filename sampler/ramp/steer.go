@@ -60,7 +60,7 @@ func (p Plan) Observe(to *Progress, s State, revision int64, runs Runs, now time
 	}
 	to.Rising.Add(runs)
 	to.Slow.Add(runs)
-	if share(to.Rising.Mismatches, to.Rising.Judged()) <= p.risen(to) {
+	if to.Rising.Mismatches == 0 || share(to.Rising.Mismatches, to.Rising.Judged()) <= p.risen(to) {
 		to.Baseline.Add(to.Rising)
 		to.Rising = Runs{}
 	}
@@ -72,7 +72,7 @@ func (p Plan) Observe(to *Progress, s State, revision int64, runs Runs, now time
 // risen is the mismatch rate that counts as a rise: twice the most that the
 // earlier one may have been. A rate that was always high is no reason to sample less.
 func (p Plan) risen(g *Progress) float64 {
-	return 2 * max(p.Ready.Limit, mismatchBound(g.Next().Earlier))
+	return 2 * max(p.Ready.Limit, min(mismatchBound(g.Baseline), mismatchBound(g.Earlier)))
 }
 
 // Steer lowers or raises s by at most one step, on the progress of each
@@ -123,7 +123,7 @@ func (p Plan) alarm(g *Progress) string {
 		return fmt.Sprintf("the candidate panicked in %d of %d runs", g.Step.Panics, g.Step.Judged())
 	case provenAbove(g.Slow.Overruns, g.Slow.Judged(), p.MaxOverruns, guardOdds):
 		return fmt.Sprintf("the candidate was over budget in %d of %d runs", g.Slow.Overruns, g.Slow.Judged())
-	case provenAbove(g.Rising.Mismatches, g.Rising.Judged(), p.risen(g), guardOdds):
+	case g.Rising.Mismatches > 0 && provenAbove(g.Rising.Mismatches, g.Rising.Judged(), p.risen(g), guardOdds):
 		usual := g.Next().Earlier
 		return fmt.Sprintf("mismatches rose from %s to %d in %d runs",
 			percent(share(usual.Mismatches, usual.Judged())), g.Rising.Mismatches, g.Rising.Judged())
