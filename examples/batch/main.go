@@ -32,7 +32,7 @@ func main() {
 	c := config{probability: sampler.NewDial(1)}
 	flag.IntVar(&c.orders, "orders", 3000, "how many orders to allocate")
 	flag.BoolVar(&c.mended, "mended", false, "try the mended rewrite, which has no penguins")
-	flag.BoolVar(&c.story, "story", false, "play the whole migration, from 1 order in 100 to a rewrite that is ready")
+	flag.BoolVar(&c.story, "story", false, "play the whole migration, from 1 order in 10 to a rewrite that is ready")
 	flag.StringVar(&c.store, "store", "", "keep the story's results in this `file` or PostgreSQL database, for the penguin command")
 	flag.IntVar(&c.minutes, "minutes", 0, "play the story in real time, for the dashboard's chart: the job runs once a minute, and `this many` times between two reviews")
 	flag.TextVar(c.probability, "probability", sampler.NewDial(1), "the `share` of orders that try the rewrite, such as 0.1, 10% or 1/10")

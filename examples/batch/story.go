@@ -22,12 +22,13 @@ const longestStory = 40 // runs
 
 // The plan is shorter and more lenient than the default, to fit in seconds.
 var storyPlan = ramp.Plan{
-	Steps: ramp.Steps(sampler.Window{}, 1.0/100, 1.0/10, 1.0/3, 1.0/2, 1),
+	Steps: ramp.Steps(sampler.Window{}, 1.0/10, 1.0/5, 1.0/3, 1.0/2, 1),
 	Ready: ramp.Criteria{Limit: 0.005},
 }
 
 // tellStory plays a whole migration: runs of the job, and between them a team
-// that reads the store's report, mends the leading cause and raises the ramp.
+// that reads the store's report, mends the worst cause, and raises the ramp
+// whenever the count of penguins has fallen.
 func tellStory(ctx context.Context, c config, db *ledgersql.DB, out io.Writer) (err error) {
 	st, err := store.Open(c.store)
 	if err != nil {
@@ -41,6 +42,7 @@ func tellStory(ctx context.Context, c config, db *ledgersql.DB, out io.Writer) (
 	const row = "%3v  %-7v  %11v  %8v  %8v  %-19v  %v\n"
 	fmt.Fprintf(out, row, "RUN", "VERSION", "PROBABILITY", "COMPARED", "PENGUINS", "VERDICT", "THEN")
 	left, version, step := firstDraft, 1, storyPlan.Steps[0]
+	var before uint64
 	for run := 1; run <= longestStory; run++ {
 		stats, err := job{db: db, bugs: left}.runUntilReview(ctx, c, run, fmt.Sprint("v", version))
 		if err != nil {
@@ -60,7 +62,9 @@ func tellStory(ctx context.Context, c config, db *ledgersql.DB, out io.Writer) (
 			return err
 		}
 		// The ramp may have stepped down by itself, on a panic or a high rate.
-		if step = report.Ramp.State.Step; step.Probability < 1 {
+		step = report.Ramp.State.Step
+		fell := penguins(stats) == 0 || penguins(stats) < before
+		if before = penguins(stats); step.Probability == 0 || fell && step.Probability < 1 {
 			change, err := st.MoveRamp(ctx, experimentName, ramp.Up(), fmt.Sprintf("ready to try v%d more widely", version))
 			if err != nil {
 				return err
@@ -71,22 +75,22 @@ func tellStory(ctx context.Context, c config, db *ledgersql.DB, out io.Writer) (
 	return fmt.Errorf("not ready after %d runs; give each more -orders", longestStory)
 }
 
-// runUntilReview runs the job once, or at the start of each of c.minutes minutes.
+// runUntilReview runs the job once, or once a minute for c.minutes. A panic
+// brings the review forward.
 func (j job) runUntilReview(ctx context.Context, c config, review int, version string) (total publisher.Stats, err error) {
-	for i := range max(c.minutes, 1) {
-		if c.minutes > 0 {
+	for i := 0; i < max(c.minutes, 1) && total.Outcomes[publisher.Panic] == 0; i++ {
+		j.orders = generateOrders(c.orders, uint64(review+i*longestStory))
+		stats, err := j.runFromCron(ctx, c.store, version)
+		if err != nil {
+			return total, err
+		}
+		if total = total.Plus(stats); c.minutes > 0 {
 			select {
 			case <-time.After(time.Until(time.Now().Truncate(time.Minute).Add(time.Minute))):
 			case <-ctx.Done():
 				return total, ctx.Err()
 			}
 		}
-		j.orders = generateOrders(c.orders, uint64(review+i*longestStory))
-		stats, err := j.runFromCron(ctx, c.store, version)
-		if err != nil {
-			return total, err
-		}
-		total = total.Plus(stats)
 	}
 	return total, nil
 }
@@ -107,7 +111,7 @@ func (j job) runFromCron(ctx context.Context, location, version string) (stats p
 	return stats, errors.Join(err, st.Close(ctx))
 }
 
-// mendLeading fixes the bug behind the report's first cause, and says which.
+// mendLeading fixes the bug behind a panic, or else behind the report's first cause, and says which.
 func (b *bugs) mendLeading(report publisher.Report) string {
 	byCause := map[string]*bool{
 		"rounding":              &b.rounding,
@@ -116,8 +120,14 @@ func (b *bugs) mendLeading(report publisher.Report) string {
 		compare.ErrorCause.Name: &b.unknownSKU,
 		compare.PanicCause.Name: &b.emptyOrder,
 	}
+	var causes []compare.Cause
+	if report.Outcomes[publisher.Panic] > 0 {
+		causes = append(causes, compare.PanicCause)
+	}
 	for _, cluster := range report.Clusters {
-		cause := cluster.Findings[0].Cause
+		causes = append(causes, cluster.Findings[0].Cause)
+	}
+	for _, cause := range causes {
 		if bug := byCause[cause.Name]; bug != nil && *bug {
 			*bug = false
 			return fmt.Sprintf("mend %s %s", cause.Emoji, cause.Name)
