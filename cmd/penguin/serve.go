@@ -6,7 +6,6 @@ import (
 	"net"
 	"net/http"
 	"time"
-	_ "time/tzdata" // --time-zone must work in a container that has no zone files
 
 	"github.com/spf13/cobra"
 
@@ -18,7 +17,6 @@ type serveCommand struct {
 	store  storeFlags
 	listen string
 	hosts  []string
-	zone   *time.Location
 }
 
 func newServeCommand() *cobra.Command {
@@ -32,7 +30,7 @@ time, their causes with examples, both latencies and the ramp.
 It only reads, and has no login. It listens on loopback unless --listen names
 another address.`,
 		Example: `  penguin serve --store penguin.db
-  penguin serve --store postgres://reader@db/penguin --listen 9000 --time-zone Asia/Tokyo`,
+  TZ=Asia/Tokyo penguin serve --store postgres://reader@db/penguin --listen 9000`,
 		Args:              exactly(),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              s.run,
@@ -41,7 +39,6 @@ another address.`,
 	flags := cmd.Flags()
 	flags.StringVarP(&s.listen, "listen", "l", "127.0.0.1:8700", "the `address` to serve on; a port alone is on loopback")
 	flags.StringSliceVar(&s.hosts, "allow-host", nil, "also answer to this `name` on loopback, as behind a reverse proxy")
-	flags.Var(parsedValue(&s.zone, "zone", "", time.LoadLocation), "time-zone", "show times in this zone, such as UTC or Asia/Tokyo (default local)")
 	return cmd
 }
 
@@ -52,7 +49,7 @@ func (s *serveCommand) run(cmd *cobra.Command, _ []string) error {
 	}
 	defer closeStore(st)
 	mux := http.NewServeMux()
-	mux.Handle("/{$}", dashboard.Handler(st, dashboard.AllowHosts(s.hosts...), dashboard.WithLocation(s.zone)))
+	mux.Handle("/{$}", dashboard.Handler(st, dashboard.AllowHosts(s.hosts...)))
 	var all servers
 	address, err := all.listen(s.listen, mux)
 	if err != nil {

@@ -47,17 +47,18 @@ func TestInABrowser(t *testing.T) {
 	server := httptest.NewServer(mux)
 	defer server.Close()
 
+	screens := []struct {
+		width  int
+		scheme string
+	}{{1280, "light"}, {1100, "dark"}, {720, "light"}, {375, "light"}, {320, "dark"}} // the narrowest of each layout
 	check := func(name, want string) {
 		t.Helper()
 		if text := b.eval("document.body.innerText"); !strings.Contains(text, want) {
 			t.Errorf("%s: no %q in:\n%s", name, want, text)
 		}
-		screens := []struct {
-			width  int
-			scheme string
-		}{{1280, "light"}, {1100, "dark"}, {720, "light"}, {320, "dark"}, {390, "light"}}
-		for _, screen := range screens {
-			if b.emulate(screen.width, screen.scheme); flag.Lookup("test.artifacts").Value.String() == "true" {
+		if flag.Lookup("test.artifacts").Value.String() == "true" {
+			for _, screen := range screens {
+				b.emulate(screen.width, screen.scheme)
 				b.screenshot(fmt.Sprint(name, "-", screen.width))
 			}
 		}

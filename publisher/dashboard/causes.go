@@ -128,7 +128,7 @@ func sides(d publisher.Difference) [2]side {
 
 // The mark covers whole words and numbers: 1200 against 1300 does not differ by 2 against 3.
 func inWord(r rune) bool {
-	return r == '_' || r == '\\' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
+	return strings.ContainsRune(`_-.\`, r) || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
 }
 
 func startsWord(s string) bool { return s != "" && inWord(rune(s[0])) }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"go.uber.org/zap"
@@ -149,6 +150,13 @@ func TestUsersTextStaysTextOnEveryPageThatALinkLeadsTo(t *testing.T) {
 	if want := 2 * 2 * 3; len(queue) < want { // candidates, versions, lists
 		t.Errorf("reached %d pages, want at least %d", len(queue), want)
 	}
+}
+
+func TestAJobThatHasFallenSilentIsPointedOutInTheReadersZone(t *testing.T) {
+	location := newFile(t)
+	synctest.Test(t, func(t *testing.T) { publish(t, location, match("prices", "v1")) }) // at the start of 2000
+	h := handlerOf(t, location, dashboard.WithLocation(time.FixedZone("JST", 9*3600)))
+	get(t, h, "?experiment=prices", 200).want("No job has reported since 1 Jan 2000, 09:00", "JST")
 }
 
 func TestAWrongLinkIsExplained(t *testing.T) {

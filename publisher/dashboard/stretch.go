@@ -3,8 +3,8 @@ package dashboard
 import (
 	"slices"
 	"time"
-	"unicode/utf8"
 
+	"github.com/penguin/penguin/internal/render"
 	"github.com/penguin/penguin/publisher/store"
 	"github.com/penguin/penguin/sampler/ramp"
 )
@@ -17,11 +17,13 @@ type stretch struct {
 	Lowered          bool
 }
 
-// The width in pixels that the style sheet gives a plot at least, on each kind of screen.
+// How many characters the style sheet leaves room for across a plot, on each kind of screen.
 var screens = []struct {
-	class string
-	width float64
-}{{"fit-s", 220}, {"fit-m", 560}, {"fit-l", 940}}
+	class      string
+	characters share
+}{{"fit-xs", 36}, {"fit-s", 44}, {"fit-m", 76}, {"fit-l", 128}}
+
+const longestLabel = 12 // bytes: a commit's short hash
 
 // appendStretch leaves out what is too short to see.
 func appendStretch(to []stretch, axis timeAxis, from, until time.Time, s stretch) []stretch {
@@ -32,7 +34,7 @@ func appendStretch(to []stretch, axis timeAxis, from, until time.Time, s stretch
 	}
 	// A label is shown whole or not at all: cut short, 1/1000 would read 1/10.
 	for _, screen := range slices.Backward(screens) {
-		if float64(s.Width)*screen.width >= float64(7*utf8.RuneCountInString(s.Label)+6) {
+		if s.Width*screen.characters >= share(len(s.Label))+0.5 {
 			s.Fit = screen.class
 		}
 	}
@@ -76,7 +78,9 @@ func versionStretches(r *store.Report, axis timeAxis, c clock) (stretches []stre
 		if i+1 < len(versions) {
 			until = versions[i+1].FirstSeen
 		}
-		stretches = appendStretch(stretches, axis, v.FirstSeen, until, stretch{Label: name(v.Name), Title: name(v.Name) + " from " + c.When(v.FirstSeen)})
+		stretches = appendStretch(stretches, axis, v.FirstSeen, until, stretch{
+			Label: render.Line(name(v.Name), longestLabel), Title: name(v.Name) + " from " + c.When(v.FirstSeen),
+		})
 	}
 	return stretches
 }
