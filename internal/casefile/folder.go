@@ -8,7 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/penguin/penguin/internal/codec"
@@ -80,26 +82,28 @@ func (f Folder) Path(name string) string {
 }
 
 // Load reads one case. The error names the file and what is wrong with it.
-func (f Folder) Load(name string) (*Case, error) {
-	c, _, err := f.load(name)
-	return c, err
-}
+func (f Folder) Load(name string) (*Case, error) { return f.load(name, new([]byte)) }
 
-func (f Folder) load(name string) (c *Case, size int, err error) {
+// load leaves the file's text in buffer, whose memory it reuses.
+func (f Folder) load(name string, buffer *[]byte) (c *Case, err error) {
 	path := f.Path(name)
-	data, err := readFile(path)
-	if err != nil {
-		return nil, 0, err
+	if *buffer, err = readFile(path, (*buffer)[:0]); err != nil {
+		return nil, err
 	}
-	if c, err = Parse(data); err != nil {
-		return nil, 0, fmt.Errorf("%s: %w", path, err)
+	if c, err = Parse(*buffer); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	c.Name = NameOf(name)
-	return c, len(data), nil
+	return c, nil
 }
 
-func readFile(path string) ([]byte, error) {
-	info, err := os.Stat(path)
+func readFile(path string, buffer []byte) ([]byte, error) {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a named pipe must not hang the reader
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
 	switch {
 	case err != nil:
 		return nil, err
@@ -108,7 +112,11 @@ func readFile(path string) ([]byte, error) {
 	case info.Size() > MaxFileSize:
 		return nil, fmt.Errorf("%s is larger than a case may be (%d MiB)", path, MaxFileSize>>20)
 	}
-	return os.ReadFile(path)
+	buffer = slices.Grow(buffer, int(info.Size()))[:info.Size()]
+	if _, err := io.ReadFull(file, buffer); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return buffer, nil
 }
 
 // Rewrite writes c over the case of its name, unless CI is set.

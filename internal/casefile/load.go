@@ -45,10 +45,11 @@ func (f Folder) Cases(names []string) iter.Seq[Loaded] {
 
 func (f Folder) loadBatch(names []string) []Loaded {
 	batch, bytes := make([]Loaded, 0, min(len(names), batchCases)), 0
+	var text []byte
 	for len(batch) < cap(batch) && bytes < batchBytes {
 		name := names[len(batch)]
-		c, size, err := f.load(name)
-		batch, bytes = append(batch, Loaded{name, c, err}), bytes+size
+		c, err := f.load(name, &text)
+		batch, bytes = append(batch, Loaded{name, c, err}), bytes+len(text)
 	}
 	return batch
 }

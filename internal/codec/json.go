@@ -143,6 +143,8 @@ type parser struct {
 	jsontext.Decoder
 	source string // texts without escapes are parts of it
 	stack  []Node // the items of the unfinished lists and objects
+
+	unquoted []byte // scratch
 }
 
 var parsers = sync.Pool{New: func() any { return new(parser) }}
@@ -150,7 +152,7 @@ var parsers = sync.Pool{New: func() any { return new(parser) }}
 func (p *parser) release() {
 	p.Reset(new(bytes.Buffer))
 	clear(p.stack)
-	if p.source, p.stack = "", p.stack[:0]; cap(p.stack) <= 1<<12 {
+	if p.source, p.stack = "", p.stack[:0]; cap(p.stack) <= 1<<12 && cap(p.unquoted) <= 1<<20 {
 		parsers.Put(p)
 	}
 }
@@ -168,8 +170,8 @@ func (p *parser) scalar() (string, error) {
 	case bytes.IndexByte(raw, '\\') < 0:
 		return p.source[end-len(raw)+1 : end-1], nil
 	}
-	text, err := jsontext.AppendUnquote(make([]byte, 0, len(raw)), raw)
-	return string(text), err
+	p.unquoted, err = jsontext.AppendUnquote(p.unquoted[:0], raw)
+	return string(p.unquoted), err
 }
 
 func (p *parser) value() (n Node, err error) {
