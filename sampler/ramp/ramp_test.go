@@ -285,7 +285,7 @@ func TestUpFromBetweenStepsNeverGoesDown(t *testing.T) {
 
 func TestBadPlansSayWhatIsWrong(t *testing.T) {
 	for want, plan := range map[string]Plan{
-		"write 1.0/1000": {Steps: []Step{{Probability: 1 / 1000}}},
+		"write 1.0/1000": {Steps: []Step{{Probability: 0}}},
 		"low to high":    {Steps: Steps(sampler.Window{}, 1, 0.5)},
 		"both 1/2":       {Steps: Steps(sampler.Window{}, 0.5, 0.5)},
 		"Limit is 5":     {Ready: Criteria{Limit: 5}},
