@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -81,16 +82,15 @@ func standing(r *store.Ramp) phrase {
 }
 
 func (r namedRamp) write(d document, all bool) {
-	next := "it rises with the next job's results"
-	if r.Waiting != "" {
-		next = r.Waiting
-	}
 	d.title(say("🐧 ", verbatim(r.Experiment)))
 	facts := []fact{factOf("Ramp", standing(r.Ramp)), factOf("Reason", verbatim(r.State.Reason))}
 	if r.State.Alarm != "" && r.State.Alarm != r.State.Reason {
 		facts = append(facts, factOf("Guard", verbatim(r.State.Alarm).in(yellow)))
 	}
-	d.facts(append(facts, factOf("Rise", next))...)
+	if r.State.Number > 0 && r.State.Number < len(r.Plan.Steps) {
+		facts = append(facts, factOf("Next step", cmp.Or(r.Waiting, "due, when a job next reports")))
+	}
+	d.facts(facts...)
 
 	var steps []row
 	for i, step := range r.Plan.Steps {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -74,11 +75,11 @@ func (p reportPage) summary() {
 		verdict = append(verdict, say("counts only the ", tally(judged), " judged runs since a phantom was last added").in(dim))
 	}
 	facts := []fact{{"Verdict", verdict}}
-	if total := runs.Judged() + runs.Inconclusive; total == 0 {
+	if runs == (ramp.Runs{}) {
 		facts = append(facts, factOf("Runs", "none yet"))
 	} else {
 		facts = append(facts,
-			factOf("Runs", tally(total), ": ", breakdown(publisher.Outcomes(), p.Outcomes)),
+			factOf("Runs", breakdown("%s %s", publisher.Outcomes(), p.Outcomes)),
 			factOf("Penguins", tally(runs.Penguins()), ", ", share(runs.Penguins(), runs.Judged()), " of judged runs"),
 			factOf("Seen", between(p.FirstSeen, p.LastSeen), " UTC"))
 	}
@@ -86,10 +87,10 @@ func (p reportPage) summary() {
 	if p.Ramp != nil {
 		facts = append(facts, factOf("Ramp", standing(p.Ramp)))
 	}
-	if skips := breakdown(publisher.SkipReasons(), p.Skips); skips != "" {
+	if skips := breakdown("%s (%s)", publisher.SkipReasons(), p.Skips); skips != "" {
 		facts = append(facts, factOf("Skipped", skips))
 	}
-	if faults := breakdown(publisher.Faults(), p.Faults); faults != "" {
+	if faults := breakdown("%s (%s)", publisher.Faults(), p.Faults); faults != "" {
 		facts = append(facts, factOf("Faults", say(faults).in(red), "; the job's log has the errors"))
 	}
 	if p.Dropped > 0 {
@@ -101,16 +102,16 @@ func (p reportPage) summary() {
 	p.facts(facts...)
 }
 
-// breakdown returns "120 match, 3 over budget", the largest first.
+// breakdown lists counts and their names, the largest first.
 func breakdown[K interface {
 	comparable
 	String() string
-}](keys []K, counts map[K]uint64) string {
+}](format string, keys []K, counts map[K]uint64) string {
 	slices.SortStableFunc(keys, func(a, b K) int { return cmp.Compare(counts[b], counts[a]) })
 	var parts []string
 	for _, key := range keys {
 		if counts[key] > 0 {
-			parts = append(parts, tally(counts[key])+" "+strings.ReplaceAll(key.String(), "_", " "))
+			parts = append(parts, fmt.Sprintf(format, tally(counts[key]), strings.ReplaceAll(key.String(), "_", " ")))
 		}
 	}
 	return strings.Join(parts, ", ")

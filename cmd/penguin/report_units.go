@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/prometheus/common/model"
 	"golang.org/x/text/width"
 )
 
@@ -66,28 +65,44 @@ func between(first, last time.Time) string {
 func ago(t time.Time) string { return humanize.Time(t) }
 
 var (
-	unitWord   = regexp.MustCompile(`(s)ec(?:ond)?s?|(m)in(?:ute)?s?|(h)(?:ou)?rs?|(d)ays?|(w)eeks?|(y)ears?|\s+`)
-	dateLayout = []string{"2006-1-2", "2006-1-2 15:04", "2006-1-2T15:04", "2006-1-2 15:04:05", "2006-1-2T15:04:05", time.RFC3339}
+	periodTerm  = regexp.MustCompile(`^(\d+(?:\.\d+)?) *(\pL+) *`)
+	periodUnits = map[string]time.Duration{
+		"s": time.Second, "sec": time.Second, "second": time.Second, "m": time.Minute, "min": time.Minute, "minute": time.Minute,
+		"h": time.Hour, "hr": time.Hour, "hour": time.Hour, "d": oneDay, "day": oneDay, "w": 7 * oneDay, "week": 7 * oneDay, "y": 365 * oneDay, "year": 365 * oneDay,
+	}
+	dateLayouts = []string{"2006-1-2", "2006-1-2 15:04", "2006-1-2T15:04", "2006-1-2 15:04:05", "2006-1-2T15:04:05", time.RFC3339}
 )
 
-// parsePeriod reads a long duration. A bare number is refused, as it might be seconds or days.
+// parsePeriod reads a long duration. It refuses a bare number, which might be
+// seconds or days, and 3M, which might be minutes or months.
 func parsePeriod(text string) (time.Duration, error) {
-	text = unitWord.ReplaceAllString(strings.ToLower(width.Fold.String(text)), "$1$2$3$4$5$6")
-	d, err := time.ParseDuration(text)
-	if err != nil {
-		long, _ := model.ParseDuration(text)
-		d = time.Duration(long)
+	errForm := errors.New("want a time above zero with its unit, such as 30m, 12h, 7d or 2w")
+	var sum float64
+	for text = width.Fold.String(text); text != ""; {
+		term := periodTerm.FindStringSubmatch(text)
+		if term == nil || term[2] == "M" {
+			return 0, errForm
+		}
+		name := strings.ToLower(term[2])
+		if len(name) > 2 {
+			name = strings.TrimSuffix(name, "s")
+		}
+		n, err := strconv.ParseFloat(term[1], 64)
+		if err != nil || periodUnits[name] == 0 {
+			return 0, errForm
+		}
+		sum, text = sum+n*float64(periodUnits[name]), text[len(term[0]):]
 	}
-	if d <= 0 {
-		return 0, errors.New("want a time above zero with its unit, such as 30m, 12h, 7d or 2w")
+	if sum < 1 || sum >= math.MaxInt64 {
+		return 0, errForm
 	}
-	return d, nil
+	return time.Duration(sum), nil
 }
 
 // parseDate reads a date or a time, in UTC unless it has an offset.
 func parseDate(text string) (time.Time, error) {
 	text = strings.ReplaceAll(strings.TrimSuffix(strings.ToUpper(width.Fold.String(text)), " UTC"), "/", "-")
-	for _, layout := range dateLayout {
+	for _, layout := range dateLayouts {
 		if t, err := time.Parse(layout, text); err == nil {
 			return t, nil
 		}

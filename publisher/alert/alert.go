@@ -118,7 +118,7 @@ func (l Limits) judge(experiment, candidate string, o *outcomes) (alerts []Alert
 	}
 	atRate := func(kind Kind, n uint64, limit float64, what string) {
 		if rate := float64(n) / float64(judged); n >= l.MinCount && rate > limit {
-			raise(kind, n, fmt.Sprintf("%s: %.3g%%, above the limit of %.3g%%", what, 100*rate, 100*limit))
+			raise(kind, n, fmt.Sprintf("%s: %.3g%%, above the limit of %s%%", what, 100*rate, humanize.Ftoa(100*limit)))
 		}
 	}
 	atRate(MismatchRate, o[publisher.Mismatch], l.MismatchRate, "mismatched")

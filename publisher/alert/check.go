@@ -11,13 +11,16 @@ import (
 	"github.com/penguin/penguin/publisher/store"
 )
 
-// Check returns the alerts that hold now for the named experiments, or for all
-// in the store. It remembers nothing, so it returns an alert for as long as it
-// holds. The period reaches back to the start of a minute, or, if longer than a
-// day, of an hour. A store without experiments is an error, not a clean bill.
+// Check flushes the store, and returns the alerts that hold now for the named
+// experiments, or for all. It remembers nothing, so it returns an alert for as
+// long as that holds. The period reaches back to the start of a minute, or, if
+// longer than a day, of an hour. A store without experiments is an error.
 func Check(ctx context.Context, s *store.Store, limits Limits, experiments ...string) ([]Alert, error) {
 	limits, err := limits.withDefaults()
 	if err != nil {
+		return nil, err
+	}
+	if err := s.Flush(ctx); err != nil {
 		return nil, err
 	}
 	all, err := selection.Experiments(ctx, s, experiments)

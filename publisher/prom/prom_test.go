@@ -208,7 +208,7 @@ func TestASecondRegistrationSharesTheFirst(t *testing.T) {
 		}
 	}
 	taken := prometheus.NewRegistry()
-	taken.MustRegister(prom.Collector(func() ([]prom.Totals, error) { return nil, nil }))
+	taken.MustRegister(prometheus.NewCounter(prometheus.CounterOpts{Name: "penguin_results_total"}))
 	if _, err := prom.New(taken); err == nil {
 		t.Error("two sources were given the same series")
 	}
