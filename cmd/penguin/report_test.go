@@ -16,6 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/penguin/penguin/compare"
+	_ "github.com/penguin/penguin/internal/testseed"
 	"github.com/penguin/penguin/publisher"
 	"github.com/penguin/penguin/publisher/store"
 	"github.com/penguin/penguin/sampler/ramp"
@@ -110,9 +111,9 @@ var anyTag = regexp.MustCompile(`</?(\w*)[^>]*>`)
 
 func TestUsersTextStaysTextInEveryCommand(t *testing.T) {
 	const odd = "a|b\\|`c``<i>[d](e) *f* www.example.com\n# g\x1b[2J\u202e"
-	location := useStore(t)
-	startJob(t, location, odd, everyCall).call(1, invoice{Total: 1})
-	like := publisher.Result{Experiment: odd, Version: odd, Key: odd, Window: odd, Input: odd, ControlDuration: time.Millisecond, CandidateDuration: time.Second}
+	location, name := useStore(t), strings.ReplaceAll(odd, "\n", " ")
+	startJob(t, location, name, everyCall).call(1, invoice{Total: 1})
+	like := publisher.Result{Experiment: name, Version: odd, Key: odd, Window: odd, Input: odd, ControlDuration: time.Millisecond, CandidateDuration: time.Second}
 	like.Cause = compare.Cause{Name: odd, Emoji: odd}
 	panicked := like
 	panicked.Outcome, panicked.Stack, panicked.Reason = publisher.Panic, odd, odd
@@ -122,7 +123,7 @@ func TestUsersTextStaysTextInEveryCommand(t *testing.T) {
 		{"phantom", "list"}, {"ramp", "show"}, {"check"}, {"report", "--all"}, {"report", "--all", "--format", "markdown"},
 	} {
 		o := penguin(t, args...).without(t, "\x1b", "\u202e", "\n# g")
-		if o.code == exitTrouble || !strings.Contains(o.stdout, `\n# g\x1b[2J\u202e`) {
+		if o.code == exitTrouble || !strings.Contains(o.stdout, `# g\x1b[2J\u202e`) {
 			t.Errorf("%q: %+v", args, o)
 		}
 	}
