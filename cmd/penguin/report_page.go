@@ -78,9 +78,13 @@ func (p reportPage) summary() {
 	if runs == (ramp.Runs{}) {
 		facts = append(facts, factOf("Runs", "none yet"))
 	} else {
+		penguins := "none"
+		if runs.Penguins() > 0 {
+			penguins = tally(runs.Penguins()) + ", " + share(runs.Penguins(), runs.Judged()) + " of judged runs"
+		}
 		facts = append(facts,
 			factOf("Runs", breakdown("%s %s", publisher.Outcomes(), p.Outcomes)),
-			factOf("Penguins", tally(runs.Penguins()), ", ", share(runs.Penguins(), runs.Judged()), " of judged runs"),
+			factOf("Penguins", penguins),
 			factOf("Seen", between(p.FirstSeen, p.LastSeen), " UTC"))
 	}
 	facts = append(facts, factOf("Last job", ago(p.LastRun)))
