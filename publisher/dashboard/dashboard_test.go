@@ -41,6 +41,9 @@ func TestThePagesShowTheStoresFigures(t *testing.T) {
 				_, err := s.MoveRamp(t.Context(), "", ramp.ToProbability(0.1), "a quiet week")
 				must(t, err)
 			})
+			if name == "postgres" {
+				location = testdb.Reader(t, location)
+			}
 			h := handlerOf(t, location)
 
 			get(t, h, "", 200).want("prices Not ready Version v1", "Judged runs 1,250 Penguin rate 4% Ramp 1/10")
@@ -96,7 +99,7 @@ func TestVersionsAndStepsAreMarkedAndEarlierCausesCanBeReached(t *testing.T) {
 	if len(links) != 6 {
 		t.Fatalf("the versions lead to %q", links)
 	}
-	get(t, h, links[5], 200).want("Version v1", "This is an earlier version", "Penguins (7)")
+	get(t, h, links[5], 200).want("Version v1 · Last result 35 days ago", "This is an earlier version", "Penguins (7)")
 }
 
 func TestAnUnnamedVersionOrCandidateIsNotTakenForTheCurrentOne(t *testing.T) {
