@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -61,17 +60,8 @@ func (r *auditReport) add(file string, c *casefile.Case, rules *mask.Masker) {
 	if isDigest := len(name) == 16 && strings.Trim(name, "0123456789abcdef") == ""; !isDigest && len(sensitive.Find(name)) > 0 {
 		r.Findings = append(r.Findings, auditFinding{file, "(file name)", "it looks personal"})
 	}
-	personalOp := false // it would be a step of the paths beneath it
-	for i, call := range c.Calls {
-		if len(sensitive.Find(call.Op)) > 0 {
-			personalOp = true
-			r.Findings = append(r.Findings, auditFinding{file, fmt.Sprintf("(call %d)", i+1), "the operation's name looks personal"})
-		}
-	}
 	for _, f := range c.Audit(rules) {
-		if personalOp && strings.HasPrefix(f.Path, "(calls)") {
-			f.Path = "(calls)"
-		} else if f.Path == "" {
+		if f.Path == "" {
 			f.Path = "."
 		}
 		r.Findings = append(r.Findings, auditFinding{file, f.Path, f.Reason})

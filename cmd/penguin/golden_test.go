@@ -66,7 +66,7 @@ func TestAuditNamesPlacesButNoValues(t *testing.T) {
 	penguin(t, "golden", "audit", file, "--format", "json").want(t, exitFailed, `"path": "(input).SKU"`).without(t, "taro")
 	penguin(t, "golden", "audit", dir, "--reveal", "(input).SKU").want(t, exitOK)
 	editFile(t, file, `"stock"`, `"mail jiro@example.com"`)
-	penguin(t, "golden", "audit", dir, "--reveal", "(input).SKU").want(t, exitFailed, "(call 1)").without(t, "jiro")
+	penguin(t, "golden", "audit", dir, "--reveal", "(input).SKU").want(t, exitFailed, "(calls).op").without(t, "jiro")
 }
 
 func TestAnAuditOfNothingNeverPasses(t *testing.T) {

@@ -51,12 +51,20 @@ func (c *Case) parts(rules *mask.Masker) (p parts) {
 		if call.Mode == journal.Draw && call.Op == randomOp && call.Result != nil && call.Result.Kind == codec.Number {
 			continue
 		}
-		at := callsPart.Field(call.Op).Index(max(place, 0))
+		at := callsPart.Field(lessData(call.Op)).Index(max(place, 0))
 		p.addRecord(at, call.Args)
 		p.addRecord(at, call.Result)
 		p.add(errorPart, call.Error)
 	}
 	return p
+}
+
+// lessData keeps an operation's data out of paths, which errors and audits show.
+func lessData(op string) string {
+	for _, span := range slices.Backward(sensitive.Find(op)) {
+		op = op[:span.Start] + strings.Repeat("*", span.End-span.Start) + op[span.End:]
+	}
+	return op
 }
 
 func holdsData(text string) bool { return len(sensitive.Find(text)) > 0 }
@@ -92,7 +100,7 @@ func (c *Case) Audit(rules *mask.Masker) []pseudonym.Finding {
 	p := c.parts(rules)
 	for _, call := range c.Calls {
 		if holdsData(call.Op) {
-			p.add(callsPart, new(codec.NewString(call.Op)))
+			p.add(callsPart.Field("op"), new(codec.NewString(call.Op)))
 		}
 	}
 	return slices.Compact(pseudonym.Audit(rules, p.list, c.Receipt))
