@@ -47,8 +47,10 @@ func (d markdownDocument) table(columns []string, rows []row) {
 			cells[i] = markdown(cell)
 		}
 		for _, note := range r.notes {
+			label := note.label + ": "
 			for _, line := range note.lines {
-				cells[len(cells)-1] += "<br>" + note.label + ": " + markdown(line)
+				cells[len(cells)-1] += "<br>" + label + markdown(line)
+				label = ""
 			}
 		}
 		d.row(cells)

@@ -41,6 +41,9 @@ func (f *storeFlags) open(cmd *cobra.Command, opts ...store.Option) (*store.Stor
 	if strings.TrimSpace(location) == "" {
 		return nil, usageError(cmd, errors.New("no store is named: give --store a SQLite file or a postgres:// URL, or set "+storeVariable))
 	}
+	if info, err := os.Stat(location); err == nil && info.IsDir() { // SQLite would call it a disk error
+		return nil, fmt.Errorf("store %s is a folder; name the SQLite file in it", location)
+	}
 	s, err := store.Open(location, append([]store.Option{store.WithLogger(zap.NewNop())}, opts...)...)
 	if err != nil {
 		return nil, err

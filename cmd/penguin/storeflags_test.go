@@ -115,6 +115,7 @@ func TestNoCommandCreatesAStoreOrTouchesAnotherFile(t *testing.T) {
 	if left, _ := os.ReadDir(filepath.Dir(location)); len(left) > 0 {
 		t.Fatalf("they left %v", left)
 	}
+	penguin(t, "report", "--store", filepath.Dir(location)).want(t, exitTrouble, "is a folder")
 	notes := strings.Repeat("not a database\n", 100)
 	noError(t, os.WriteFile(location, []byte(notes), 0o600))
 	for _, args := range storeCommands {
