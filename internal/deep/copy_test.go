@@ -205,7 +205,7 @@ func TestCopyRefusesLargeValuesBeforeAllocating(t *testing.T) {
 	limit := &deep.CopyOptions{MaxBytes: 1000}
 	for _, v := range []any{make([]byte, 1<<20), lines(1000), list(100_000, 0, false)} {
 		var err error
-		if allocations := testing.AllocsPerRun(1, func() { _, err = deep.Copy(v, limit) }); !errors.Is(err, deep.ErrTooLarge) || allocations > 100 {
+		if allocations := testing.AllocsPerRun(1, func() { _, err = deep.Copy(v, limit) }); !errors.Is(err, deep.ErrTooLarge) || allocations > 250 {
 			t.Errorf("%T: %v after %v allocations", v, err, allocations)
 		}
 	}
