@@ -2,6 +2,7 @@ package mask_test
 
 import (
 	"fmt"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -85,4 +86,21 @@ func (e constraintError) Error() string {
 func TestADatabaseErrorKeepsItsWording(t *testing.T) {
 	pair := masker(t).Difference(compare.Difference{Kind: compare.ErrorDiffers, Control: constraintError{"unique_email_key"}})
 	expect(t, pair.Control, `duplicate key value violates unique constraint "<m>"`)
+}
+
+func TestATokenInALinkIsHiddenWhereverItStands(t *testing.T) {
+	m := masker(t)
+	for path, want := range map[string]string{
+		"/r/Zk3pQ9sEKRETx81LmN0aB/go":                       "/r/<s>/go",
+		"/verify/" + strings.Repeat("0a1b", 10):             "/verify/<s>",
+		"/account/confirm-change/a1b2c3d4":                  "/account/confirm-change/<s>",
+		"/invite/550e8400-e29b-41d4-a716-446655440000":      "/invite/<s>",
+		"/orders/550e8400-e29b-41d4-a716-446655440000/undo": "/orders/550e8400-e29b-41d4-a716-446655440000/undo",
+		"/products/Blue-Mug-2024-edition":                   "/products/Blue-Mug-2024-edition",
+		"/verify/12/finished":                               "/verify/12/finished",
+	} {
+		expect(t, m.URL(&url.URL{Path: path}), want)
+		expect(t, m.Label("Location", "https://example.com"+path), "https://example.com"+want)
+		expect(t, m.Message("GET "+path+": refused"), "GET "+want+": refused")
+	}
 }

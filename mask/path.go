@@ -155,7 +155,7 @@ func (m *Masker) URL(u *url.URL) string {
 		if out.Len() > maxMessage {
 			break
 		}
-		out.WriteString(separator + v.urlPart(previous, sensitive.Harmless, segment, url.PathUnescape))
+		out.WriteString(separator + v.urlPart(previous, sensitive.Segment(previous, segment), segment, url.PathUnescape))
 		previous, separator = segment, "/"
 	}
 	v.writeParameters(&out, "?", u.RawQuery)

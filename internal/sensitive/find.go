@@ -40,7 +40,7 @@ func Find(text string) []Span {
 	if seen&clueEscape != 0 {
 		spans = findEscaped(spans, text)
 	}
-	return Merge(findEncoded(spans, text))
+	return Merge(findEncoded(findLinkTokens(spans, text), text))
 }
 
 const (

@@ -16,6 +16,50 @@ func Parameter(name string) Class {
 	return Name(name)
 }
 
+// linkActions are the segments that a one-time link has before its token.
+var linkActions = set(`reset verify verification confirm confirmation invite invites invitation invitations
+	activate activation unsubscribe magic recover recovery`)
+
+// Segment classifies a segment of a URL's path, given the one before it. It is
+// Secret if it looks like a token, and else Harmless.
+func Segment(previous, segment string) Class {
+	const shortestToken, shortestRandom = 8, 20
+	if len(segment) < shortestToken || skip(segment, 0, isTokenByte) < len(segment) {
+		return Harmless
+	}
+	var lower, upper, digit bool
+	for i := range len(segment) {
+		lower, upper, digit = lower || isLower(segment[i]), upper || isUpper(segment[i]), digit || isDigit(segment[i])
+	}
+	isSlug := 8*(strings.Count(segment, "-")+strings.Count(segment, "_")) >= len(segment)
+	if len(segment) >= shortestRandom && lower && upper && digit && !isSlug {
+		return Secret
+	}
+	for start, end := range Words(previous) {
+		if (digit || upper) && hasFolded(linkActions, previous[start:end]) {
+			return Secret
+		}
+	}
+	return Harmless
+}
+
+// findLinkTokens finds the tokens in the paths of URLs.
+func findLinkTokens(spans []Span, text string) []Span {
+	previous := ""
+	for i := strings.IndexByte(text, '/'); i >= 0 && i < len(text); i++ {
+		if text[i] != '/' {
+			previous = ""
+			continue
+		}
+		end := skip(text, i+1, func(c byte) bool { return c != '/' && isTokenByte(c) })
+		if Segment(previous, text[i+1:end]) == Secret {
+			spans = append(spans, Span{i + 1, end, Secret})
+		}
+		previous, i = text[i+1:end], end-1
+	}
+	return spans
+}
+
 func isNameByte(c byte) bool { return isKeyByte(c) || c == '[' || c == ']' || c >= utf8.RuneSelf }
 
 // findPairs finds the values in name=value, "name": value and <name>value whose
