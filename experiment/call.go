@@ -76,6 +76,12 @@ func (s *side[In, Out]) invoke(ctx context.Context, in In) (Out, error) {
 }
 
 func newCall[In, Out any](ctx context.Context, t *Ticket, mode inputMode) *call[In, Out] {
+	c := callWithoutAttempts[In, Out](ctx, t, mode)
+	c.addAttempts()
+	return c
+}
+
+func callWithoutAttempts[In, Out any](ctx context.Context, t *Ticket, mode inputMode) *call[In, Out] {
 	e := t.experiment
 	c, ok := e.spareCalls.Get().(*call[In, Out])
 	if !ok {
@@ -84,13 +90,16 @@ func newCall[In, Out any](ctx context.Context, t *Ticket, mode inputMode) *call[
 	c.Ticket, c.caller = *t, ctx
 	c.mode, c.background, c.candidateFirst = mode, e.background, e.order.putsCandidateFirst()
 	c.holds.Store(1)
-	if c.attempts = c.single[:]; t.slots > 1 {
-		c.attempts = make([]attempt[In, Out], t.slots)
+	return c
+}
+
+func (c *call[In, Out]) addAttempts() {
+	if c.attempts = c.single[:]; c.slots > 1 {
+		c.attempts = make([]attempt[In, Out], c.slots)
 	}
 	for i := range c.attempts {
-		c.attempts[i].call, c.attempts[i].ctx = c, &candidateContext{values: detachedContext{ctx, e}}
+		c.attempts[i].call, c.attempts[i].ctx = c, &candidateContext{values: detachedContext{c.caller, c.experiment}}
 	}
-	return c
 }
 
 // recycle keeps the call for reuse if it took the plain course, after which no

@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"sync"
@@ -21,10 +22,16 @@ type runningControl struct {
 	began time.Duration
 }
 
+// end leaves all that it can to the background.
 func (r runningControl) end(obstacle error) {
-	now := r.call.elapsed()
-	r.call.controlTook = now - r.began
-	r.call.runCandidates(obstacle, now)
+	c := r.call
+	c.controlTook = c.elapsed() - r.began
+	go func() {
+		c.addAttempts()
+		c.attempts[0].function = func(ctx context.Context, t Trial) (struct{}, error) { return struct{}{}, t.Candidate(ctx) }
+		c.enlist()
+		c.supervise(obstacle, c.elapsed())
+	}()
 }
 
 // runningControls finds the controls that are not worth waiting for. Whoever

@@ -57,16 +57,14 @@ type trialCall = call[Trial, struct{}]
 // after a minute or the budget if that is longer, or after a second if half the
 // experiment's slots are held by such slow controls.
 func (t *Ticket) Conduct(ctx context.Context, trial Trial) {
-	c := newCall[Trial, struct{}](ctx, t, immutable)
+	c := callWithoutAttempts[Trial, struct{}](ctx, t, immutable)
 	c.trial, c.original, c.background, c.candidateFirst, c.start = trial, trial, true, false, time.Now()
 	c.control.function = func(ctx context.Context, t Trial) (struct{}, error) { return struct{}{}, t.Control(ctx) }
-	c.attempts[0].function = func(ctx context.Context, t Trial) (struct{}, error) { return struct{}{}, t.Candidate(ctx) }
 	sandboxed, ok := c.openSandboxes()
 	if !ok {
 		_, _ = c.withdraw(publisher.SkipSandbox, trial) // nothing is compared
 		return
 	}
-	c.enlist()
 	running, invoke := runningControl{call: c}, c.control.invoke
 	if len(c.sessions) > 0 {
 		running.began, invoke = c.elapsed(), c.invokeMarked

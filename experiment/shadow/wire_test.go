@@ -255,3 +255,21 @@ func TestAHijackThroughOtherMiddlewareIsNoMatch(t *testing.T) {
 	})), get)
 	l.expect(publisher.Inconclusive)
 }
+
+func TestAnUnannouncedTrailerIsCompared(t *testing.T) {
+	for _, values := range [][]string{{"A"}, {"A", "B"}} {
+		for _, dropped := range []string{"Vary", "Other"} {
+			l := newLab(t)
+			flushes := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+				w.Header()["Vary"] = values
+				w.(http.Flusher).Flush()
+			})
+			wire(t, serve(t, shadow.Handler(l.Experiment, flushes, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				flushes(w, r)
+				w.Header().Del(dropped)
+				w.Header().Set(http.TrailerPrefix+"Late", "1")
+			}))), get)
+			l.expect(publisher.Mismatch)
+		}
+	}
+}

@@ -60,6 +60,21 @@ func (list fields) get(name string) (value string, present bool) {
 	return "", false
 }
 
+// rulesOutTrailers reports whether h has just the names of a short list, none
+// of them a trailer's. A few look-ups cost less than a walk through h.
+func (list fields) rulesOutTrailers(h http.Header) bool {
+	if len(list) != len(h) || len(list) > 4 {
+		return false
+	}
+	for i := range list {
+		name := list[i].name
+		if _, ok := h[name]; !ok || i > 0 && name == list[i-1].name || strings.HasPrefix(name, http.TrailerPrefix) {
+			return false
+		}
+	}
+	return true
+}
+
 // certainlySame compares two short lists, whose names come in any order.
 func (list fields) certainlySame(other fields) bool {
 	if len(list) != len(other) || len(list) > 32 {

@@ -120,7 +120,7 @@ func (w *wire) end(h http.Header) {
 	}
 	w.writeHeader(http.StatusOK, h)
 	_, announced := w.header.get("Trailer")
-	if !announced && !w.http2 && !w.chunked() {
+	if !announced && (!w.http2 && !w.chunked() || w.header.rulesOutTrailers(h)) {
 		return
 	}
 	for name, values := range h {
