@@ -32,6 +32,7 @@ type callState struct {
 	Ticket
 	caller         context.Context
 	trial          Trial
+	obstacle       error // why the trial cannot be compared
 	sessions       []Session
 	waiter         *waiter
 	start          time.Time // the call's durations count from here

@@ -25,13 +25,19 @@ type runningControl struct {
 // end leaves all that it can to the background.
 func (r runningControl) end(obstacle error) {
 	c := r.call
-	c.controlTook = c.elapsed() - r.began
-	go func() {
-		c.addAttempts()
-		c.attempts[0].function = func(ctx context.Context, t Trial) (struct{}, error) { return struct{}{}, t.Candidate(ctx) }
-		c.enlist()
-		c.supervise(obstacle, c.elapsed())
-	}()
+	c.controlTook, c.obstacle = c.elapsed()-r.began, obstacle
+	c.experiment.crew.start((*sequel)(c), c.start)
+}
+
+// A sequel is what follows a trial's control.
+type sequel trialCall
+
+func (s *sequel) run() {
+	c := (*trialCall)(s)
+	c.addAttempts()
+	c.attempts[0].function = func(ctx context.Context, t Trial) (struct{}, error) { return struct{}{}, t.Candidate(ctx) }
+	c.enlist()
+	c.supervise(c.obstacle, c.elapsed())
 }
 
 // runningControls finds the controls that are not worth waiting for. Whoever

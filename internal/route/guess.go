@@ -3,7 +3,6 @@ package route
 import (
 	"net/url"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
@@ -31,11 +30,14 @@ const (
 // bounded number of patterns. The zero Guesser is ready, and safe for concurrent use.
 type Guesser struct {
 	mu       sync.Mutex
-	root     branches
+	root     prefix
 	segments int
 }
 
-type branches map[string]branches
+type prefix struct {
+	pattern string
+	next    map[string]*prefix
+}
 
 // Guess returns an escaped path with {id} for each segment that is no plain
 // word or that m hides. Unless the path is known to exist, it learns nothing,
@@ -45,8 +47,13 @@ func (g *Guesser) Guess(path string, exists bool, m *mask.Masker) string {
 	if !ok {
 		return ""
 	}
-	given := strings.SplitN(path, "/", maxDepth+1)
-	segments := slices.Clone(given)
+	given := make([]string, 0, maxDepth+1)
+	for more := true; more && len(given) <= maxDepth; {
+		var segment string
+		segment, path, more = strings.Cut(path, "/")
+		given = append(given, segment)
+	}
+	segments := append(make([]string, 0, maxDepth+1), given...)
 	for i, segment := range segments {
 		if i == maxDepth {
 			segments[i] = anyRest
@@ -75,26 +82,22 @@ func hides(m *mask.Masker, segments []string) bool {
 func (g *Guesser) follow(segments []string, add bool) string {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.root == nil {
-		g.root = branches{}
-	}
-	var pattern strings.Builder
-	at := g.root
+	at := &g.root
 	for i, segment := range segments {
-		if at[segment] == nil && i > 0 && len(at) >= maxBranches {
+		if at.next[segment] == nil && i > 0 && len(at.next) >= maxBranches {
 			segment = wildcard
 		}
-		if at[segment] == nil {
+		if at.next[segment] == nil {
 			if !add || g.segments == maxSegments {
 				return ""
 			}
-			segment = strings.Clone(segment) // or it would keep the whole request line
-			at[segment] = branches{}
+			if at.next == nil {
+				at.next = map[string]*prefix{}
+			}
+			at.next[strings.Clone(segment)] = &prefix{pattern: at.pattern + "/" + segment} // a copy, or it would keep the whole request line
 			g.segments++
 		}
-		at = at[segment]
-		pattern.WriteByte('/')
-		pattern.WriteString(segment)
+		at = at.next[segment]
 	}
-	return pattern.String()
+	return at.pattern
 }
