@@ -308,7 +308,7 @@ func TestAnExperimentSavesItsMismatchesWithTheControlsLedger(t *testing.T) {
 		r := newRig(t, golden.WithSampler(sampler.Probability(0)))
 		keeper := golden.Mismatches[int, int](r.Recorder)
 		sandboxes := [][]experiment.Sandbox{{keeper}, {keeper, ledger.Ordered()}, {ledger.Ordered(), keeper}}[i]
-		e, err := experiment.New("price", experiment.WithLogger(zap.NewNop()), experiment.WithSandbox(sandboxes...), experiment.WithBudget(time.Minute))
+		e, err := experiment.New("price", experiment.WithLogger(zap.NewNop()), experiment.WithSandbox(sandboxes...), experiment.WithBudget(patience), experiment.WithOpenTimeout(patience))
 		must(t, err)
 		wrapped := experiment.WrapAll(e, control, experiment.Candidates[int, int]{"a": candidate, "b": candidate})
 		for n := range 8 {
@@ -323,7 +323,8 @@ func TestAnExperimentSavesItsMismatchesWithTheControlsLedger(t *testing.T) {
 
 func TestMismatchesOfAnotherTypeAreRefused(t *testing.T) {
 	r := newRig(t)
-	e, err := experiment.New("double", experiment.WithLogger(zap.NewNop()), experiment.WithSandbox(golden.Mismatches[string, int](r.Recorder)))
+	e, err := experiment.New("double", experiment.WithLogger(zap.NewNop()), experiment.WithSandbox(golden.Mismatches[string, int](r.Recorder)),
+		experiment.WithBudget(patience), experiment.WithOpenTimeout(patience))
 	must(t, err)
 	_, _ = experiment.Wrap(e, double, func(context.Context, int) (int, error) { return 0, nil })(t.Context(), 1)
 	must(t, e.Close(t.Context()))
@@ -358,7 +359,7 @@ func TestAPanicInCloneOrEqualDoesNotReachTheCaller(t *testing.T) {
 }
 
 func TestCapturingAnExperimentKeepsOnlyTheControlsCalls(t *testing.T) {
-	e, err := experiment.New("sell", experiment.WithLogger(zap.NewNop()), experiment.WithSandbox(ledger.Ordered()), experiment.WithBudget(time.Minute))
+	e, err := experiment.New("sell", experiment.WithLogger(zap.NewNop()), experiment.WithSandbox(ledger.Ordered()), experiment.WithBudget(patience), experiment.WithOpenTimeout(patience))
 	must(t, err)
 	dir := captured(t, experiment.Wrap(e, till{}.sell, till{readTax: true, overcharge: 1}.sell), 1)
 	must(t, e.Close(t.Context()))

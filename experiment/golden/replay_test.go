@@ -13,6 +13,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"pgregory.net/rapid"
@@ -110,7 +111,12 @@ func TestWhatAFunctionDoesToItsInputIsPinned(t *testing.T) {
 }
 
 func TestAPanicGoexitOrHangFailsOnlyItsOwnCase(t *testing.T) {
-	dir, hang := captured(t, double, 1, 2, 3, 4, 5), make(chan struct{})
+	dir := captured(t, double, 1, 2, 3, 4, 5)
+	synctest.Test(t, func(t *testing.T) { replayBadCode(t, dir) })
+}
+
+func replayBadCode(t *testing.T, dir string) {
+	hang := make(chan struct{})
 	defer close(hang)
 	report := summarized(t, "5 cases: 2 match, 2 panic, 1 timeout")(golden.Replay(t.Context(), dir, func(ctx context.Context, n int) (int, error) {
 		switch n {

@@ -103,14 +103,14 @@ func TestTheWaysInWhichAFileGetsSpoiltAreNamed(t *testing.T) {
 	dir := captured(t, double, 1)
 	path, text := onlyFile(t, dir)
 	for want, bad := range map[string]string{
-		"it is empty":        "\r\n",
-		"git lfs pull":       "version https://git-lfs.github.com/spec/v1\n",
-		"merge conflict":     strings.Replace(text, `  "output"`, "<<<<<<< ours\n"+`  "output"`, 1),
-		"not a case":         `{"name": "package"}`,
-		`"ouput" is unknown`: strings.Replace(text, "output", "ouput", 1),
-		`"input" is missing`: strings.Replace(text, `"input": 1,`, "", 1),
-		"duplicate":          strings.Replace(text, `"output"`, `"output": 3, "output"`, 1),
-		"a date such as":     strings.Replace(text, `"captured": "`, `"captured": "x`, 1),
+		"it is empty":         "\r\n",
+		"git lfs pull":        "version https://git-lfs.github.com/spec/v1\n",
+		"merge conflict":      strings.Replace(text, `  "output"`, "<<<<<<< ours\n"+`  "output"`, 1),
+		"not a case":          `{"name": "package"}`,
+		`"answer" is unknown`: strings.Replace(text, "output", "answer", 1),
+		`"input" is missing`:  strings.Replace(text, `"input": 1,`, "", 1),
+		"duplicate":           strings.Replace(text, `"output"`, `"output": 3, "output"`, 1),
+		"a date such as":      strings.Replace(text, `"captured": "`, `"captured": "x`, 1),
 	} {
 		must(t, os.WriteFile(path, []byte(bad), 0o600))
 		_, err := golden.Replay(t.Context(), dir, double)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -36,26 +37,26 @@ var (
 	greeter = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("good morning")) })
 )
 
-func onlyInChild(t *testing.T) {
-	if os.Getenv(childVariable) == "" {
-		t.Skip("other tests run this one")
+func TestMain(m *testing.M) {
+	if os.Getenv(childVariable) != "" {
+		testing.Main(regexp.MatchString, []testing.InternalTest{
+			{Name: "TestReserve", F: childReserve}, {Name: "TestGreeter", F: childGreeter}, {Name: "TestCalls", F: childCalls},
+		}, nil, nil)
 	}
+	m.Run()
 }
 
-func TestReserve(t *testing.T) {
-	onlyInChild(t)
+func childReserve(t *testing.T) {
 	goldentest.Baseline(t, "testdata/reserve", oldReserve)
 	goldentest.Replay(t, "testdata/reserve", newReserve)
 }
 
-func TestGreeter(t *testing.T) {
-	onlyInChild(t)
+func childGreeter(t *testing.T) {
 	goldentest.BaselineHandler(t, "testdata/greeter", greeter)
 	goldentest.ReplayHandler(t, "testdata/greeter", greeter)
 }
 
-func TestCalls(t *testing.T) {
-	onlyInChild(t)
+func childCalls(t *testing.T) {
 	goldentest.Snapshot(t, "testdata/reserve-calls.json", func(ctx context.Context) error {
 		_, err := reserve(ctx, 2)
 		return err
