@@ -113,35 +113,44 @@ func BenchmarkStoreJob(b *testing.B) {
 	})
 }
 
-// BenchmarkStoreReport reads stores that were really given that many results.
-// The small ones have the large one's span, or its rate.
+// filledStore is really given that many results, spread evenly over span.
+func filledStore(b *testing.B, location string, n int, span time.Duration) *store.Store {
+	s, m := openMigration(b, location)
+	b.Cleanup(func() { s.Close(b.Context()) })
+	results, began := storedResults(100), time.Now().Add(-span)
+	for i := range n {
+		r := results[i%len(results)]
+		r.Time = began.Add(span / time.Duration(n) * time.Duration(i))
+		storeCheck(b, m.Publish(b.Context(), r))
+		if (i+1)%(n/50) == 0 {
+			storeCheck(b, s.Flush(b.Context()))
+		}
+	}
+	return s
+}
+
+// BenchmarkStoreReport reads three stores in turn: 10 million results in 90
+// days, and 100,000 over the same span and at the same rate.
 func BenchmarkStoreReport(b *testing.B) {
 	const span = 90 * 24 * time.Hour
 	onEachStore(b, func(b *testing.B, _ string, location func(*testing.B) string) {
-		for _, size := range []struct {
-			name    string
-			results int
-			span    time.Duration
-		}{{"100000in22hours", 100_000, span / 100}, {"100000in90days", 100_000, span}, {"10000000in90days", 10_000_000, span}} {
-			b.Run(size.name, func(b *testing.B) {
-				s, m := openMigration(b, location(b))
-				ctx, results, began := b.Context(), storedResults(100), time.Now().Add(-size.span)
-				defer s.Close(ctx)
-				for i := range size.results {
-					r := results[i%len(results)]
-					r.Time = began.Add(size.span / time.Duration(size.results) * time.Duration(i))
-					storeCheck(b, m.Publish(ctx, r))
-					if (i+1)%(size.results/50) == 0 {
-						storeCheck(b, s.Flush(ctx))
-					}
-				}
-				for b.Loop() {
-					r, err := s.Report(ctx, store.Query{})
-					if err != nil || r.Verdict.Runs.Judged() != uint64(size.results) || len(r.Clusters) != 20 {
-						b.Fatal(r, err)
-					}
-				}
-			})
+		sizes := [...]int{10_000_000, 100_000, 100_000}
+		var stores [len(sizes)]*store.Store
+		var took [len(sizes)]time.Duration
+		for i, span := range [...]time.Duration{span, span, span / 100} {
+			stores[i] = filledStore(b, location(b), sizes[i], span)
 		}
+		for b.Loop() {
+			for i, s := range stores {
+				began := time.Now()
+				r, err := s.Report(b.Context(), store.Query{})
+				if took[i] += time.Since(began); err != nil || r.Verdict.Runs.Judged() != uint64(sizes[i]) || len(r.Clusters) != 20 {
+					b.Fatal(r, err)
+				}
+			}
+		}
+		b.ReportMetric(float64(took[0])/float64(b.N), "ns/op")
+		b.ReportMetric(float64(took[0])/float64(took[1]), "x-same-span")
+		b.ReportMetric(float64(took[0])/float64(took[2]), "x-same-rate")
 	})
 }
