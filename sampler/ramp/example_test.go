@@ -24,6 +24,6 @@ func ExampleCriteria_Judge() {
 	fmt.Println(criteria.Judge(ramp.Evidence{Runs: ramp.Runs{Matches: 900, Mismatches: 100}}))
 	fmt.Println(criteria.Judge(ramp.Evidence{Runs: ramp.Runs{Matches: 5000, Mismatches: 2}}).Status)
 	// Output:
-	// not ready: 100 penguins in 1000 judged runs (10%) is above the limit of 1%
+	// not ready: 100 penguins in 1,000 judged runs (10%) is above the limit of 1%
 	// ready
 }

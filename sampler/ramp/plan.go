@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/penguin/penguin/sampler"
 )
 
@@ -76,6 +78,16 @@ func (s Step) String() string {
 }
 
 func percent(share float64) string { return fmt.Sprintf("%.3g%%", 100*share) }
+
+// some returns "1 run" or "1,400 runs".
+func some(n uint64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return grouped(n) + " " + noun
+}
+
+func grouped(n uint64) string { return humanize.Comma(int64(min(n, math.MaxInt64))) }
 
 // WithDefaults returns p with every unset field filled in.
 func (p Plan) WithDefaults() Plan {

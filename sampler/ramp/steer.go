@@ -103,7 +103,7 @@ func (p Plan) Steer(s *State, version string, current bool, candidates []*Progre
 		return nil
 	}
 	g, number := candidates[0], p.above(*s)
-	reason := fmt.Sprintf("%d judged runs in %v, with %d penguins", g.Step.Judged(), now.Sub(g.Since).Round(time.Second), g.Step.Penguins())
+	reason := fmt.Sprintf("%s in %v, with %s", some(g.Step.Judged(), "judged run"), now.Sub(g.Since).Round(time.Second), some(g.Step.Penguins(), "penguin"))
 	return s.change(number, p.step(number), ByPlan, reason, now)
 }
 
@@ -120,13 +120,13 @@ func (p Plan) lower(s *State, alarm, version string, current bool, now time.Time
 func (p Plan) alarm(g *Progress) string {
 	switch {
 	case g.Step.Panics > p.Ready.MaxPanics:
-		return fmt.Sprintf("the candidate panicked in %d of %d runs", g.Step.Panics, g.Step.Judged())
+		return fmt.Sprintf("the candidate panicked in %s of %s", grouped(g.Step.Panics), some(g.Step.Judged(), "run"))
 	case provenAbove(g.Slow.Overruns, g.Slow.Judged(), p.MaxOverruns, guardOdds):
-		return fmt.Sprintf("the candidate was over budget in %d of %d runs", g.Slow.Overruns, g.Slow.Judged())
+		return fmt.Sprintf("the candidate was over budget in %s of %s", grouped(g.Slow.Overruns), some(g.Slow.Judged(), "run"))
 	case g.Rising.Mismatches > 0 && provenAbove(g.Rising.Mismatches, g.Rising.Judged(), p.risen(g), guardOdds):
 		usual := g.Next().Earlier
-		return fmt.Sprintf("mismatches rose from %s to %d in %d runs",
-			percent(share(usual.Mismatches, usual.Judged())), g.Rising.Mismatches, g.Rising.Judged())
+		return fmt.Sprintf("mismatches rose from %s to %s in %s",
+			percent(share(usual.Mismatches, usual.Judged())), grouped(g.Rising.Mismatches), some(g.Rising.Judged(), "run"))
 	}
 	return ""
 }
@@ -152,9 +152,9 @@ func (p Plan) Waiting(s State, candidates []*Progress, now time.Time) string {
 		case g.Revision != s.Revision:
 			return "no runs at this step yet"
 		case runs.Panics > p.Ready.MaxPanics || runs.Rate() > p.Ready.Limit:
-			return fmt.Sprintf("%d penguins in %d runs at this step", runs.Penguins(), runs.Judged())
+			return fmt.Sprintf("%s in %s at this step", some(runs.Penguins(), "penguin"), some(runs.Judged(), "run"))
 		case runs.Judged() < p.RaiseRuns:
-			return fmt.Sprintf("%d more judged runs at this step", p.RaiseRuns-runs.Judged())
+			return some(p.RaiseRuns-runs.Judged(), "more judged run") + " at this step"
 		case left > 0:
 			return fmt.Sprintf("%v more at this step", left.Round(time.Second))
 		}

@@ -118,7 +118,7 @@ type Verdict struct {
 func (v Verdict) String() string {
 	switch v.Status {
 	case Ready:
-		return fmt.Sprintf("ready: the penguin rate is below %s after %d judged runs (limit %s)", percent(v.UpperBound), v.Runs.Judged(), percent(v.Limit))
+		return fmt.Sprintf("ready: the penguin rate is below %s after %s (limit %s)", percent(v.UpperBound), some(v.Runs.Judged(), "judged run"), percent(v.Limit))
 	case NotReady:
 		return "not ready: " + strings.Join(v.Against, "; ")
 	}
@@ -144,15 +144,15 @@ func (c Criteria) Judge(e Evidence) Verdict {
 		Unjudged: share(unjudged, judged+unjudged), MoreRuns: cleanRunsNeeded(penguins, judged, c.Limit),
 	}
 	if e.Runs.provenAbove(c.Limit) {
-		v.against("%d penguins in %d judged runs (%s) is above the limit of %s", penguins, judged, percent(v.Rate), percent(c.Limit))
+		v.against("%s in %s (%s) is above the limit of %s", some(penguins, "penguin"), some(judged, "judged run"), percent(v.Rate), percent(c.Limit))
 	} else if v.MoreRuns > 0 {
-		v.missing("%d more runs without a penguin", v.MoreRuns)
+		v.missing("%s without a penguin", some(v.MoreRuns, "more run"))
 	}
 	if e.Runs.Panics > c.MaxPanics {
-		v.against("the candidate panicked in %d runs", e.Runs.Panics)
+		v.against("the candidate panicked in %s", some(e.Runs.Panics, "run"))
 	}
 	if v.Unjudged >= c.MaxUnjudged {
-		v.missing("under %s of runs unjudged, now %s (%d inconclusive, %d lost)", percent(c.MaxUnjudged), percent(v.Unjudged), e.Runs.Inconclusive, e.Runs.Lost)
+		v.missing("under %s of runs unjudged, now %s (%s inconclusive, %s lost)", percent(c.MaxUnjudged), percent(v.Unjudged), grouped(e.Runs.Inconclusive), grouped(e.Runs.Lost))
 	}
 	for _, need := range c.Windows {
 		v.require(need, e.Windows[need.Name])
@@ -168,10 +168,10 @@ func (c Criteria) Judge(e Evidence) Verdict {
 
 func (v *Verdict) require(need WindowNeed, e WindowEvidence) {
 	if days := cmp.Or(need.Days, 1); e.Days < days {
-		v.missing("runs in the window %q on %d more of %d days", need.Name, days-e.Days, days)
+		v.missing("runs in the window %q on %s", need.Name, some(uint64(days-e.Days), "more day"))
 	}
 	if runs := cmp.Or(need.Runs, 100); e.Runs.Judged() < runs {
-		v.missing("%d more judged runs in the window %q", runs-e.Runs.Judged(), need.Name)
+		v.missing("%s in the window %q", some(runs-e.Runs.Judged(), "more judged run"), need.Name)
 	}
 	if e.Runs.Rate() >= v.Limit {
 		v.missing("a rate below the limit in the window %q, now %s", need.Name, percent(e.Runs.Rate()))
@@ -201,7 +201,7 @@ func (p Plan) Judge(s State, version string, e Evidence) Verdict {
 		if s.Step.Probability < last.Probability {
 			v.missing("runs for the keys that a sticky ramp leaves out until %v", last)
 		} else if more := cleanRunsNeeded(e.Step.Penguins(), e.Step.Judged(), v.Limit); more > v.MoreRuns {
-			v.missing("%d more runs without a penguin at the last step, which has every key", more)
+			v.missing("%s without a penguin at the last step, which has every key", some(more, "more run"))
 		}
 	}
 	return v
