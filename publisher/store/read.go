@@ -65,7 +65,7 @@ func (s *Store) Experiments(ctx context.Context) ([]Experiment, error) {
 }
 
 // Totals returns each experiment's running totals over all processes and
-// versions, as prom.Collector exports them. They never fall, whatever
+// versions, as prom.FromStore exports them. They never fall, whatever
 // retention removes, and every known series is there from zero. The
 // probability is the ramp's step, or else what a job last reported.
 func (s *Store) Totals(ctx context.Context) ([]publisher.Totals, error) {
