@@ -19,6 +19,7 @@ const (
 	none            fault = "nothing"
 	bothFail        fault = "an error on both sides"
 	controlPanics   fault = "a panic in the control"
+	callerLeaves    fault = "a caller that cancels"
 	noisy           fault = "a noisy control"
 	panics          fault = "a panic"
 	exits           fault = "a Goexit"
@@ -39,6 +40,7 @@ var verdicts = map[fault][]publisher.Outcome{
 	none:            {publisher.Match},
 	bothFail:        {publisher.Match},
 	controlPanics:   {publisher.Inconclusive},
+	callerLeaves:    {publisher.Inconclusive},
 	noisy:           {publisher.Inconclusive, publisher.Mismatch}, // if the second run of the control is late
 	panics:          {publisher.Panic},
 	exits:           {publisher.Panic},
@@ -59,8 +61,9 @@ type call struct {
 	id       int64
 	lane     *lane
 	fault    fault
-	luck     uint32        // decides what the unreliable publisher does
-	returned chan struct{} // for a hang: closed once the caller has its answer
+	luck     uint32             // decides what the unreliable publisher does
+	returned chan struct{}      // for a hang: closed once the caller has its answer
+	cancel   context.CancelFunc // for callerLeaves
 
 	controls atomic.Int32
 	results  [2]atomic.Int32 // of the faulty candidate and of the faithful one
@@ -96,6 +99,10 @@ func faulty(serve service) service {
 	return func(ctx context.Context, o *order) (bill, error) {
 		b, err := serve(ctx, o)
 		switch c := callIn(ctx); c.fault {
+		case callerLeaves:
+			c.cancel()
+			<-ctx.Done()
+			return bill{}, ctx.Err()
 		case panics:
 			panic("no price for " + o.Email)
 		case exits:

@@ -72,9 +72,13 @@ func (s *soak) addLanes() {
 		l.serve = experiment.Wrap(s.open(l, append(opts, byTenant, billRules(""))...), control, candidate)
 	}
 
-	s.addRun(&lane{name: "run", share: 200, faults: runFaults})
-	wrap(&lane{name: "inline", share: 200, faults: wrapFaults},
-		control(golden.Capture(s.captured, price)), faulty(price), chance(0.3), experiment.WithMasking(mask.Hide("Amounts"), mask.Reveal("(input).Tenant")))
+	s.addRun(&lane{name: "run", share: 200, faults: append(slices.Clip(runFaults), callerLeaves)})
+
+	// With no key and a plain probability, a call that is not sampled takes the shortest path.
+	inline := &lane{name: "inline", share: 200, faults: append(slices.Clip(wrapFaults), callerLeaves)}
+	inline.serve = experiment.Wrap(s.open(inline, chance(0.3), billRules(""), experiment.WithMasking(mask.Hide("Amounts"), mask.Reveal("(input).Tenant"))),
+		control(golden.Capture(s.captured, price)), faulty(price))
+
 	wrap(&lane{name: "background", share: 200, faults: wrapFaults},
 		control(price), faulty(price), experiment.WithSampler(sampler.Sticky(0.3)), experiment.InBackground())
 	wrap(&lane{name: "noise", share: 80, faults: append(slices.Clip(wrapFaults), noisy), repeatsControl: true},

@@ -172,15 +172,19 @@ func (s *soak) drive(n int, choose mix) {
 func (s *soak) makeCall(id int64, choose mix) {
 	r := rand.New(rand.NewPCG(*seed, uint64(id)*0x9e3779b97f4a7c15))
 	c, o := &call{id: id, luck: r.Uint32()}, newOrder(id, r)
+	ctx := context.WithValue(context.Background(), callKey{}, c)
 	switch c.lane, c.fault = choose(r); c.fault {
 	case bothFail:
 		o.Lines = nil
+	case callerLeaves:
+		ctx, c.cancel = context.WithCancel(ctx)
+		defer c.cancel()
 	case hangs:
 		c.returned = make(chan struct{})
 		defer close(c.returned)
 	}
 	c.lane.calls.Add(1)
-	ctx, before := context.WithValue(context.Background(), callKey{}, c), o.clone()
+	before := o.clone()
 	want, wantErr := price(ctx, before)
 
 	returned := false
