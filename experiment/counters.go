@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/penguin/penguin/internal/deep"
+	"github.com/penguin/penguin/internal/label"
 	"github.com/penguin/penguin/publisher"
 	"github.com/penguin/penguin/sampler"
 )
@@ -14,11 +15,11 @@ const skipStripes = 64
 type counters struct {
 	_     [64]byte
 	skips [skipStripes]struct {
-		by [publisher.NumSkipReasons]atomic.Uint64
+		by [label.NumSkipReasons]atomic.Uint64
 		_  [64]byte
 	}
-	outcomes [publisher.NumOutcomes]atomic.Uint64
-	faults   [publisher.NumFaults]atomic.Uint64
+	outcomes [label.NumOutcomes]atomic.Uint64
+	faults   [label.NumFaults]atomic.Uint64
 	dropped  atomic.Uint64
 }
 

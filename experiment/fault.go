@@ -12,6 +12,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/penguin/penguin/internal/deep"
+	"github.com/penguin/penguin/internal/label"
 	"github.com/penguin/penguin/mask"
 	"github.com/penguin/penguin/publisher"
 )
@@ -22,7 +23,7 @@ type topic uint8
 // Each fault is a topic too.
 const (
 	topicSetup            = topic(publisher.FaultSetup)
-	topicUncopyable topic = topic(publisher.NumFaults) + iota
+	topicUncopyable topic = topic(label.NumFaults) + iota
 	topicPause
 	topicDropped
 	topicThrottled

@@ -6,6 +6,7 @@ import (
 	"maps"
 
 	"github.com/penguin/penguin/internal/killswitch"
+	"github.com/penguin/penguin/internal/label"
 	"github.com/penguin/penguin/publisher"
 	"github.com/penguin/penguin/sampler"
 )
@@ -63,7 +64,7 @@ func admit[In any](ctx context.Context, e *Experiment, h *hooks[In], in In, opts
 // choose holds every step of admission that runs the user's code. The sampler
 // comes before the checks that cost a context lookup or a clock read.
 func choose[In any](ctx context.Context, e *Experiment, h *hooks[In], in In, opts []CallOption, t *Ticket) (reason publisher.SkipReason, ok bool) {
-	const returned = publisher.NumFaults
+	const returned = label.NumFaults
 	blame := publisher.FaultHook
 	defer func() {
 		if blame != returned {

@@ -29,25 +29,12 @@ type Cluster struct {
 	Examples  []Example  `json:"examples,omitempty"`
 }
 
-// A FindingSet stands for Count results that had the same findings.
-type FindingSet struct {
+// A findingSet stands for Count results that had the same findings.
+type findingSet struct {
 	Findings            []Finding // as in each of the results
 	MoreFindings        int       // as in Result
 	Count               uint64
 	FirstSeen, LastSeen time.Time
-}
-
-// Clusters ranks the findings of one candidate's results: penguins by count,
-// then what was inconclusive, then phantoms. It leaves Keys and Examples to the
-// caller. The same set may be given more than once.
-func Clusters(sets []FindingSet) []Cluster {
-	var c clustering[struct{}]
-	for i := range sets {
-		if sets[i].Count > 0 {
-			c.add(&sets[i])
-		}
-	}
-	return c.ranked(func(*Cluster, *struct{}) {})
 }
 
 // clustering keeps a few numbers for each finding and nothing for each set,
@@ -73,7 +60,7 @@ type tally[D any] struct {
 }
 
 // add returns the entries that the set counted for, valid until the next call.
-func (c *clustering[D]) add(set *FindingSet) []*entry[tally[D]] {
+func (c *clustering[D]) add(set *findingSet) []*entry[tally[D]] {
 	c.sets++
 	c.touched = c.touched[:0]
 	for i := range set.Findings {
@@ -103,7 +90,7 @@ func (c *clustering[D]) add(set *FindingSet) []*entry[tally[D]] {
 	return c.touched
 }
 
-func (t *tally[D]) record(set *FindingSet, company uint64, penguins int) {
+func (t *tally[D]) record(set *findingSet, company uint64, penguins int) {
 	if t.count == 0 || set.FirstSeen.Before(t.first) {
 		t.first = set.FirstSeen
 	}

@@ -5,17 +5,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/penguin/penguin/internal/digests"
 	"github.com/penguin/penguin/internal/label"
 )
 
 const keptExamples = 3
 
-// A Digest is what is known about one candidate, in bounded memory. Digests
-// made in different processes can be merged, and kept as JSON. The zero Digest
-// is empty. It is not safe for concurrent use; a [Summary] is.
-type Digest struct {
+func init() { digests.Provide(func() digests.Digest[Result, Report] { return new(digest) }) }
+
+// A digest is a [digests.Digest]. The zero digest is empty.
+type digest struct {
 	version  string
-	outcomes [NumOutcomes]uint64
+	outcomes [label.NumOutcomes]uint64
 	clusters clustering[evidence]
 	times    keyTimes
 }
@@ -26,7 +27,7 @@ type evidence struct {
 }
 
 // Add counts r, whose Outcome must be a known one.
-func (d *Digest) Add(r *Result) {
+func (d *digest) Add(r *Result) {
 	d.version = r.Version
 	d.outcomes[r.Outcome]++
 	key := label.Valid(r.Key)
@@ -37,7 +38,7 @@ func (d *Digest) Add(r *Result) {
 	if r.Outcome == Match {
 		return
 	}
-	for _, e := range d.clusters.add(&FindingSet{r.findings(), r.MoreFindings, 1, r.Time, r.Time}) {
+	for _, e := range d.clusters.add(&findingSet{r.findings(), r.MoreFindings, 1, r.Time, r.Time}) {
 		if key != "" {
 			e.state.detail.keys.add(key, 1, 0)
 		}
@@ -58,8 +59,9 @@ func (e *evidence) keep(r *Result, phantom bool) {
 	e.examples[len(e.examples)-1].Key = label.Valid(r.Key)
 }
 
-// Merge adds the later results in other, which it does not change.
-func (d *Digest) Merge(other *Digest) {
+// Merge adds the later results in later, which it does not change.
+func (d *digest) Merge(later digests.Digest[Result, Report]) {
+	other := later.(*digest)
 	d.version = other.version
 	var differing uint64
 	for o, n := range other.outcomes {
@@ -76,13 +78,13 @@ func (d *Digest) Merge(other *Digest) {
 	d.times.merge(other.times.keys)
 }
 
-func (d *Digest) absorb(from *entry[tally[evidence]]) *entry[tally[evidence]] {
+func (d *digest) absorb(from *entry[tally[evidence]]) *entry[tally[evidence]] {
 	f, source := &from.finding, &from.state
 	to := d.clusters.tallies.place(f)
 	to.finding.Count += f.Count
 	to.finding.Noise = cmp.Or(f.Noise, to.finding.Noise)
 	t := &to.state
-	t.record(&FindingSet{Count: source.count, FirstSeen: source.first, LastSeen: source.last}, source.company, source.smallest)
+	t.record(&findingSet{Count: source.count, FirstSeen: source.first, LastSeen: source.last}, source.company, source.smallest)
 	if source.smallest == t.smallest {
 		t.inSmallest -= source.count - source.inSmallest
 	}
@@ -139,7 +141,7 @@ func (k *keyTimes) merge(others []keyTime) {
 }
 
 // Report ranks what d holds, under the given names.
-func (d *Digest) Report(experiment, candidate string) Report {
+func (d *digest) Report(experiment, candidate string) Report {
 	report := Report{Experiment: experiment, Candidate: candidate, Version: d.version, Outcomes: map[Outcome]uint64{}}
 	for _, o := range Outcomes() {
 		report.Outcomes[o] = d.outcomes[o]
@@ -147,7 +149,7 @@ func (d *Digest) Report(experiment, candidate string) Report {
 	report.Clusters = d.clusters.ranked(func(c *Cluster, e *evidence) {
 		c.Keys = e.keys.top()
 		for _, r := range e.examples {
-			c.AddExample(r)
+			c.addExample(r)
 		}
 	})
 	report.SlowKeys, report.MoreSlowKeys = d.times.slowest()

@@ -57,7 +57,7 @@ type storedKeyTime struct {
 }
 
 // MarshalJSON writes every count, and shortened examples of the leading findings.
-func (d *Digest) MarshalJSON() ([]byte, error) {
+func (d *digest) MarshalJSON() ([]byte, error) {
 	out := storedDigest{Format: digestFormat, Version: d.version, Outcomes: map[Outcome]uint64{}}
 	for o, n := range d.outcomes {
 		out.Outcomes[Outcome(o)] = n
@@ -73,7 +73,7 @@ func (d *Digest) MarshalJSON() ([]byte, error) {
 	return json.Marshal(out)
 }
 
-func (d *Digest) places() map[*entry[tally[evidence]]]int {
+func (d *digest) places() map[*entry[tally[evidence]]]int {
 	ranked := slices.Clone(d.clusters.tallies.ordered)
 	slices.SortStableFunc(ranked, func(a, b *entry[tally[evidence]]) int { return cmp.Compare(b.state.count, a.state.count) })
 	// Past the leaders, a flood beneath one field must not crowd out a rare finding elsewhere.
@@ -116,7 +116,7 @@ func storeFinding(e *entry[tally[evidence]], place int) storedFinding {
 	return out
 }
 
-// storedExample keeps what AddExample reads, with f's own differences first.
+// storedExample keeps what addExample reads, with f's own differences first.
 func storedExample(r Result, f Finding) Result {
 	out := Result{Time: r.Time, Key: label.Valid(r.Key), Outcome: r.Outcome,
 		Input: clip(r.Input, storedText), Reason: shortened(r.Reason), Stack: clip(r.Stack, storedText)}
@@ -136,7 +136,7 @@ func storedExample(r Result, f Finding) Result {
 func shortened(text string) string { return clip(printable(clip(text, storedValue)), storedValue) }
 
 // UnmarshalJSON replaces d with what MarshalJSON wrote.
-func (d *Digest) UnmarshalJSON(data []byte) error {
+func (d *digest) UnmarshalJSON(data []byte) error {
 	var in storedDigest
 	if err := json.Unmarshal(data, &in); err != nil {
 		return err
@@ -144,7 +144,7 @@ func (d *Digest) UnmarshalJSON(data []byte) error {
 	if in.Format != digestFormat {
 		return fmt.Errorf("publisher: the digest has format %d, and this release reads format %d", in.Format, digestFormat)
 	}
-	*d = Digest{version: in.Version}
+	*d = digest{version: in.Version}
 	for o, n := range in.Outcomes {
 		d.outcomes[o] = n
 	}

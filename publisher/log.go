@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/penguin/penguin/compare"
+	"github.com/penguin/penguin/internal/figure"
 )
 
 // sink is what differs between zap and slog.
@@ -73,7 +74,7 @@ func (p *logPublisher) Flush(ctx context.Context) (err error) {
 		fields.text("cause", h.finding.Cause.Name)
 		fields.text("fingerprint", h.finding.Fingerprint)
 		fields.count("held_back", h.count)
-		message := fmt.Sprintf("%s: %s more not logged", headline(h.scope, h.outcome, h.finding), grouped(uint64(h.count)))
+		message := fmt.Sprintf("%s: %s more not logged", headline(h.scope, h.outcome, h.finding), figure.Grouped(uint64(h.count)))
 		err = cmp.Or(err, p.sink.write(ctx, levelOf(h.outcome), printable(message), fields))
 	}
 	return cmp.Or(err, p.sink.sync())

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
+
+	"github.com/penguin/penguin/internal/figure"
 )
 
 // A Report is what is known about one candidate of one experiment.
@@ -14,7 +16,7 @@ type Report struct {
 	Candidate    string             `json:"candidate,omitempty"`
 	Version      string             `json:"version,omitempty"`
 	Outcomes     map[Outcome]uint64 `json:"outcomes"`
-	Clusters     []Cluster          `json:"clusters"`            // ranked as by [Clusters]
+	Clusters     []Cluster          `json:"clusters"`            // penguins by count, then what was inconclusive, then phantoms
 	SlowKeys     []SlowKey          `json:"slow_keys,omitempty"` // those that lost most time first
 	MoreSlowKeys int                `json:"more_slow_keys,omitempty"`
 }
@@ -29,8 +31,8 @@ type Example struct {
 	Stack       string       `json:"stack,omitempty"`
 }
 
-// AddExample appends r to the cluster's examples, less what belongs to other clusters.
-func (c *Cluster) AddExample(r Result) {
+// addExample appends r to the cluster's examples, less what belongs to other clusters.
+func (c *Cluster) addExample(r Result) {
 	example := Example{Time: r.Time, Key: r.Key, Input: r.Input}
 	if c.Outcome == r.Outcome && c.Outcome != Mismatch {
 		example.Reason, example.Stack = r.Reason, r.Stack
@@ -69,10 +71,10 @@ func (r Report) String() string {
 func (r Report) writeTotals(b *strings.Builder) {
 	total := sum(r.Outcomes)
 	b.WriteString(printable(strings.TrimSpace(scope{r.Experiment, r.Candidate}.String() + " " + r.Version)))
-	b.WriteString(": " + grouped(total) + " sampled")
+	b.WriteString(": " + figure.Grouped(total) + " sampled")
 	for _, o := range []Outcome{Match, Mismatch, Panic, OverBudget, Phantom, Inconclusive} {
 		if n := r.Outcomes[o]; n > 0 {
-			fmt.Fprintf(b, ", %s %s", grouped(n), strings.ReplaceAll(o.String(), "_", " "))
+			fmt.Fprintf(b, ", %s %s", figure.Grouped(n), strings.ReplaceAll(o.String(), "_", " "))
 		}
 	}
 	b.WriteString("\n")
@@ -95,7 +97,7 @@ func writeClusters(b *strings.Builder, heading string, clusters []Cluster) {
 	fmt.Fprintf(b, "\n"+clusterRow, "RESULTS", fixes("FIX CLEARS"), heading)
 	for _, c := range clusters[:min(len(clusters), shownClusters)] {
 		lead := c.Findings[0]
-		fmt.Fprintf(b, clusterRow, grouped(c.Count), fixes(grouped(c.Fixes)), lead.String()+printable(bracketed(lead.Fingerprint)))
+		fmt.Fprintf(b, clusterRow, figure.Grouped(c.Count), fixes(figure.Grouped(c.Fixes)), lead.String()+printable(bracketed(lead.Fingerprint)))
 		for _, line := range c.details() {
 			fmt.Fprintf(b, clusterRow, "", "", "   "+clip(printable(line), shownWidth))
 		}
@@ -123,7 +125,7 @@ func (c Cluster) details() (lines []string) {
 		add("accepted", cause.Reason+" (until "+cause.Expires.Format(time.DateOnly)+")")
 	}
 	if c.Noisy > 0 {
-		add("noise", fmt.Sprintf("the control disagreed with itself in %s; to ignore: %s", grouped(c.Noisy), noiseRules(c.Findings)))
+		add("noise", fmt.Sprintf("the control disagreed with itself in %s; to ignore: %s", figure.Grouped(c.Noisy), noiseRules(c.Findings)))
 	}
 	if n := len(c.Examples); n > 0 {
 		latest := c.Examples[n-1]
@@ -134,7 +136,7 @@ func (c Cluster) details() (lines []string) {
 	}
 	var keys []string
 	for _, k := range c.Keys {
-		keys = append(keys, word(k.Key)+" ×"+grouped(k.Count))
+		keys = append(keys, word(k.Key)+" ×"+figure.Grouped(k.Count))
 	}
 	add("keys", strings.Join(keys, ", "))
 	add("seen", span(c.FirstSeen, c.LastSeen))
@@ -161,10 +163,10 @@ func (r Report) writeSlowKeys(b *strings.Builder) {
 	table := tabwriter.NewWriter(b, 11, 0, 1, ' ', tabwriter.AlignRight)
 	fmt.Fprint(table, "\nCALLS\tSLOWER\tCONTROL\tCANDIDATE\t  SLOW KEYS\n")
 	for _, k := range r.SlowKeys {
-		fmt.Fprintf(table, "%s\t%s\t%v\t%v\t  %s\n", grouped(k.Calls), grouped(k.Slower), rounded(k.Control), rounded(k.Candidate), word(k.Key))
+		fmt.Fprintf(table, "%s\t%s\t%v\t%v\t  %s\n", figure.Grouped(k.Calls), figure.Grouped(k.Slower), rounded(k.Control), rounded(k.Candidate), word(k.Key))
 	}
 	if r.MoreSlowKeys > 0 {
-		fmt.Fprintf(table, "\t\t\t\t  and %s more\n", grouped(uint64(r.MoreSlowKeys)))
+		fmt.Fprintf(table, "\t\t\t\t  and %s more\n", figure.Grouped(uint64(r.MoreSlowKeys)))
 	}
 	table.Flush()
 }

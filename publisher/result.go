@@ -17,8 +17,6 @@ const (
 	Phantom                     // only accepted differences
 	Panic                       // the candidate panicked or called runtime.Goexit
 	OverBudget                  // the candidate did not return in time
-
-	NumOutcomes = iota
 )
 
 var outcomes = enum[Outcome]{"outcome", []string{"inconclusive", "match", "mismatch", "phantom", "panic", "over_budget"}}

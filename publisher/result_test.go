@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/penguin/penguin/compare"
+	"github.com/penguin/penguin/internal/label"
 	"github.com/penguin/penguin/publisher"
 )
 
@@ -17,7 +18,7 @@ func TestNamesAreStableAndComplete(t *testing.T) {
 	if got != want {
 		t.Error(got)
 	}
-	if len(publisher.Outcomes()) != publisher.NumOutcomes || len(publisher.SkipReasons()) != publisher.NumSkipReasons || len(publisher.Faults()) != publisher.NumFaults {
+	if len(publisher.Outcomes()) != label.NumOutcomes || len(publisher.SkipReasons()) != label.NumSkipReasons || len(publisher.Faults()) != label.NumFaults {
 		t.Error("a constant has no name")
 	}
 }

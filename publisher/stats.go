@@ -27,8 +27,6 @@ const (
 	SkipUncopyable                    // the input could not be copied
 	SkipSandbox                       // a sandbox did not open
 	SkipFault                         // a sampler or hook panicked
-
-	NumSkipReasons = iota
 )
 
 var skipReasons = enum[SkipReason]{"skip reason", []string{
@@ -60,8 +58,6 @@ const (
 	FaultSandbox                // a sandbox
 	FaultPublisher              // a publisher
 	FaultSetup                  // a setting that proved wrong only at a call
-
-	NumFaults = iota
 )
 
 var faults = enum[Fault]{"fault", []string{"sampler", "hook", "compare", "mask", "sandbox", "publisher", "setup"}}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/penguin/penguin/internal/label"
 )
 
 const maxSummarized = 256 // candidates, over all experiments
@@ -16,7 +18,7 @@ const maxSummarized = 256 // candidates, over all experiments
 // memory. Several experiments may share one. The zero Summary is ready to use.
 type Summary struct {
 	mu         sync.Mutex
-	candidates map[scope]*Digest
+	candidates map[scope]*digest
 }
 
 // NewSummary returns an empty Summary.
@@ -24,7 +26,7 @@ func NewSummary() *Summary { return new(Summary) }
 
 // Publish counts r.
 func (s *Summary) Publish(_ context.Context, r Result) error {
-	if r.Outcome >= NumOutcomes {
+	if r.Outcome >= label.NumOutcomes {
 		return fmt.Errorf("publisher: a result of %q has the unknown %v", r.Experiment, r.Outcome)
 	}
 	s.mu.Lock()
@@ -35,9 +37,9 @@ func (s *Summary) Publish(_ context.Context, r Result) error {
 			return fmt.Errorf("publisher: a Summary holds at most %d candidates, so %q is left out: put what varies in the call's key, not in the experiment's name", maxSummarized, r.scope())
 		}
 		if s.candidates == nil {
-			s.candidates = map[scope]*Digest{}
+			s.candidates = map[scope]*digest{}
 		}
-		d = new(Digest)
+		d = new(digest)
 		s.candidates[r.scope()] = d
 	}
 	d.Add(&r)

@@ -50,15 +50,21 @@ func TestClustersAgreeWithCountingEverySet(t *testing.T) {
 	const n = 6
 	rapid.Check(t, func(t *rapid.T) {
 		masks := rapid.SliceOfN(rapid.UintRange(1, 1<<n-1), 1, 12).Draw(t, "sets")
-		var sets []publisher.FindingSet
+		s, counts := publisher.NewSummary(), []uint64{}
 		for _, mask := range masks {
-			set := publisher.FindingSet{Count: rapid.Uint64Range(1, 9).Draw(t, "count")}
+			var findings []publisher.Finding
 			for i := range n {
 				if mask>>i&1 == 1 {
-					set.Findings = append(set.Findings, finding(fmt.Sprint(i)))
+					findings = append(findings, finding(fmt.Sprint(i)))
 				}
 			}
-			sets = append(sets, set)
+			count := rapid.Uint64Range(1, 9).Draw(t, "count")
+			for range count {
+				if err := s.Publish(t.Context(), resultOf(findings...)); err != nil {
+					t.Fatal(err)
+				}
+			}
+			counts = append(counts, count)
 		}
 		var want []string
 		for i := range n {
@@ -71,9 +77,9 @@ func TestClustersAgreeWithCountingEverySet(t *testing.T) {
 			}
 			var count, fixes uint64
 			for j, mask := range masks {
-				count += sets[j].Count * uint64(mask>>i&1)
+				count += counts[j] * uint64(mask>>i&1)
 				if mask == together {
-					fixes += sets[j].Count
+					fixes += counts[j]
 				}
 			}
 			if count > 0 && bits.TrailingZeros(together) == i {
@@ -84,7 +90,7 @@ func TestClustersAgreeWithCountingEverySet(t *testing.T) {
 				want = append(want, fmt.Sprintf("mismatch %s %d/%d", strings.Join(members, "+"), count, fixes))
 			}
 		}
-		got := outline(publisher.Clusters(sets))
+		got := outline(s.Reports()[0].Clusters)
 		slices.Sort(got)
 		slices.Sort(want)
 		if !slices.Equal(got, want) {
@@ -94,7 +100,10 @@ func TestClustersAgreeWithCountingEverySet(t *testing.T) {
 }
 
 func TestAFixIsNotPromisedWhereFindingsWereCapped(t *testing.T) {
-	got := outline(publisher.Clusters([]publisher.FindingSet{{Findings: []publisher.Finding{finding("A")}, MoreFindings: 1, Count: 4}}))
+	s, r := publisher.NewSummary(), resultOf(finding("A"))
+	r.MoreFindings = 1
+	publish(t, s, 4, r)
+	got := outline(s.Reports()[0].Clusters)
 	if got[0] != "mismatch A 4/0" {
 		t.Error(got)
 	}

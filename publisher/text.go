@@ -152,12 +152,3 @@ func rounded(d time.Duration) time.Duration {
 	}
 	return d.Round(unit)
 }
-
-// grouped writes 12345 as 12,345.
-func grouped(n uint64) string {
-	digits := strconv.FormatUint(n, 10)
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
-}

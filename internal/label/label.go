@@ -19,6 +19,13 @@ const (
 	Other         = "(other)"
 )
 
+// The number of values of each of package publisher's enumerations, to size arrays. A test there holds them.
+const (
+	NumOutcomes    = 6
+	NumSkipReasons = 14
+	NumFaults      = 7
+)
+
 const maxBytes = 200
 
 // Bounded returns the key under which name counts in m.

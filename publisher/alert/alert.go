@@ -17,6 +17,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/penguin/penguin/internal/label"
 	"github.com/penguin/penguin/internal/render"
 	"github.com/penguin/penguin/publisher"
 )
@@ -100,7 +101,7 @@ func checkRate(of string, rate float64) error {
 func (l Limits) ignores(a Alert) bool { return slices.Contains(l.Ignore, a.Kind) }
 
 // outcomes counts one candidate's results.
-type outcomes [publisher.NumOutcomes]uint64
+type outcomes [label.NumOutcomes]uint64
 
 func (o *outcomes) judged() (n uint64) {
 	for _, count := range o {

@@ -99,7 +99,7 @@ func (n *Notifier) count(r *publisher.Result, now time.Time) (alerts []Alert, st
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	w, err := n.experiment(r.Experiment)
-	if err != nil || r.Outcome >= publisher.NumOutcomes {
+	if err != nil || r.Outcome >= label.NumOutcomes {
 		return nil, false, err
 	}
 	candidate := label.Bounded(w.candidates, r.Candidate, label.MaxCandidates)

@@ -158,7 +158,7 @@ func TestUsersTextStaysTextOnEveryPageThatALinkLeadsTo(t *testing.T) {
 func TestAJobThatHasFallenSilentIsPointedOutInTheReadersZone(t *testing.T) {
 	location := newFile(t)
 	synctest.Test(t, func(t *testing.T) { publish(t, location, match("prices", "v1")) }) // at the start of 2000
-	h := handlerOf(t, location, dashboard.WithLocation(time.FixedZone("JST", 9*3600)))
+	h := handlerOf(t, location, dashboard.WithTimeZone(time.FixedZone("JST", 9*3600)))
 	get(t, h, "?experiment=prices", 200).want("No job has reported since 1 Jan 2000, 09:00", "JST")
 }
 

@@ -127,7 +127,7 @@ func (v *experimentView) Evidence() share {
 }
 
 func (v *experimentView) HasWindows() bool {
-	return slices.ContainsFunc(v.Windows, func(w store.Window) bool { return w.Name != "" })
+	return slices.ContainsFunc(v.Windows, func(w store.WindowRuns) bool { return w.Name != "" })
 }
 
 type rampStep struct {

@@ -47,7 +47,7 @@ func open(t testing.TB, location string, opts ...store.Option) *store.Store {
 
 func handlerOf(t testing.TB, location string, opts ...dashboard.Option) http.Handler {
 	t.Helper()
-	defaults := []dashboard.Option{dashboard.WithLocation(time.UTC), dashboard.WithLogger(zap.NewNop())}
+	defaults := []dashboard.Option{dashboard.WithTimeZone(time.UTC), dashboard.WithLogger(zap.NewNop())}
 	return dashboard.Handler(open(t, location, store.ReadOnly()), append(defaults, opts...)...)
 }
 

@@ -25,8 +25,8 @@ type handler struct {
 // An Option is a setting for [Handler].
 type Option struct{ apply func(*handler) }
 
-// WithLocation sets the time zone of the pages. The default is the local one.
-func WithLocation(zone *time.Location) Option {
+// WithTimeZone sets the time zone of the pages. The default is the local one.
+func WithTimeZone(zone *time.Location) Option {
 	return Option{func(h *handler) { h.zone = zone }}
 }
 

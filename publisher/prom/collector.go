@@ -6,6 +6,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/penguin/penguin/internal/label"
+	"github.com/penguin/penguin/internal/totals"
 	"github.com/penguin/penguin/publisher"
 )
 
@@ -44,7 +45,7 @@ func (d *descriptions) Describe(ch chan<- *prometheus.Desc) {
 	}
 }
 
-var bounds = publisher.HistogramBounds()
+var bounds = totals.Bounds()
 
 // An emitter sends one experiment's series.
 type emitter struct {
@@ -53,7 +54,7 @@ type emitter struct {
 	values []string // of the common labels
 }
 
-func (e emitter) totals(t *publisher.Totals) {
+func (e emitter) totals(t *totals.Totals) {
 	e.gauge(e.info, 1, t.Version)
 	e.stats(t.Stats)
 	for name, candidate := range t.Candidates {
@@ -79,7 +80,7 @@ func (e emitter) stats(s publisher.Stats) {
 	}
 }
 
-func (e emitter) candidate(name string, c *publisher.CandidateTotals) {
+func (e emitter) candidate(name string, c *totals.Candidate) {
 	for window, counts := range c.Windows {
 		for _, outcome := range publisher.Outcomes() {
 			e.count(e.results, counts.Outcomes[outcome], name, window, outcome.String())
@@ -104,7 +105,7 @@ func (e emitter) value(desc *prometheus.Desc, kind prometheus.ValueType, v float
 	e.ch <- prometheus.MustNewConstMetric(desc, kind, v, e.labels(labels)...)
 }
 
-func (e emitter) histogram(h *publisher.Histogram, labels ...string) {
+func (e emitter) histogram(h *totals.Histogram, labels ...string) {
 	cumulative := make(map[float64]uint64, len(bounds))
 	var count uint64
 	for i, n := range h.Buckets {

@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/penguin/penguin/internal/label"
+	"github.com/penguin/penguin/internal/totals"
 	"github.com/penguin/penguin/publisher"
 )
 
@@ -29,7 +30,7 @@ type Publisher struct {
 // series is everything exported under one experiment's name.
 type series struct {
 	mu      sync.Mutex
-	totals  publisher.Totals // its Stats are the final counts of sources no longer read
+	totals  totals.Totals // its Stats are the final counts of sources no longer read
 	sources []func() publisher.Stats
 }
 
@@ -120,16 +121,16 @@ func (p *Publisher) series(experiment string) (*series, error) {
 		if len(p.experiments) == maxExperiments {
 			return nil, fmt.Errorf("prom: at most %d experiment names are exported, so %q is left out: put what varies in the call's key, not in the name", maxExperiments, name)
 		}
-		p.experiments[name] = &series{totals: publisher.Totals{Experiment: name}}
+		p.experiments[name] = &series{totals: totals.Totals{Experiment: name}}
 	}
 	return p.experiments[name], nil
 }
 
-func (p *Publisher) totals() []publisher.Totals {
+func (p *Publisher) totals() []totals.Totals {
 	p.mu.RLock()
 	experiments := slices.Collect(maps.Values(p.experiments))
 	p.mu.RUnlock()
-	all := make([]publisher.Totals, len(experiments))
+	all := make([]totals.Totals, len(experiments))
 	for i, s := range experiments {
 		s.mu.Lock()
 		all[i].Merge(&s.totals)

@@ -11,7 +11,7 @@ import (
 
 	"github.com/penguin/penguin/compare"
 	"github.com/penguin/penguin/internal/selection"
-	"github.com/penguin/penguin/publisher"
+	"github.com/penguin/penguin/internal/totals"
 	"github.com/penguin/penguin/publisher/store"
 )
 
@@ -70,7 +70,7 @@ func (x *Exporter) Collect(ch chan<- prometheus.Metric) {
 
 type storedExperiment struct {
 	store.Experiment
-	totals *publisher.Totals
+	totals *totals.Totals
 }
 
 // id is the same wherever these totals are exported, and differs for another
@@ -86,14 +86,14 @@ func (x *Exporter) read(ctx context.Context) ([]storedExperiment, error) {
 	if err != nil {
 		return nil, fmt.Errorf("prom: %w", err)
 	}
-	totals, err := x.store.Totals(ctx)
+	running, err := totals.OfStore(ctx, x.store)
 	if err != nil {
 		return nil, fmt.Errorf("prom: %w", err)
 	}
 	var all []storedExperiment
 	for _, e := range experiments {
-		if i := slices.IndexFunc(totals, func(t publisher.Totals) bool { return t.Experiment == e.Name }); i >= 0 {
-			all = append(all, storedExperiment{e, &totals[i]})
+		if i := slices.IndexFunc(running, func(t totals.Totals) bool { return t.Experiment == e.Name }); i >= 0 {
+			all = append(all, storedExperiment{e, &running[i]})
 		}
 	}
 	return all, nil

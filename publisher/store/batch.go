@@ -5,8 +5,9 @@ import (
 
 	"github.com/penguin/penguin/compare"
 	"github.com/penguin/penguin/internal/label"
+	"github.com/penguin/penguin/internal/steering"
+	"github.com/penguin/penguin/internal/totals"
 	"github.com/penguin/penguin/publisher"
-	"github.com/penguin/penguin/sampler/ramp"
 )
 
 const (
@@ -20,10 +21,10 @@ type batch struct {
 	sequence uint64
 	tried    time.Time
 	revision int64 // of the ramp when the first result came
-	plan     *ramp.Plan
+	plan     *steering.Plan
 
 	results  uint64
-	totals   publisher.Totals
+	totals   totals.Totals
 	emoji    map[string]string
 	versions map[string]*versionBatch
 	trend    map[moment]*Bucket
@@ -31,7 +32,7 @@ type batch struct {
 
 type versionBatch struct {
 	versionRecord
-	digests map[string]*publisher.Digest
+	digests map[string]digest
 	order   int
 }
 
@@ -45,14 +46,14 @@ func (b *batch) version(name string) (string, *versionBatch) {
 	name = label.Bounded(b.versions, name, maxVersions)
 	v := at(&b.versions, name)
 	if v.order == 0 {
-		v.order = len(b.versions)
+		v.order, v.digests = len(b.versions), map[string]digest{}
 	}
 	return name, v
 }
 
 // add may change r, which is the caller's copy.
 func (b *batch) add(r *publisher.Result, now time.Time, retention time.Duration) {
-	if r.Outcome >= publisher.NumOutcomes {
+	if r.Outcome >= label.NumOutcomes {
 		r.Outcome = publisher.Inconclusive
 	}
 	// A wrong clock must not make records that outlive retention, or that JSON cannot hold.
@@ -68,7 +69,10 @@ func (b *batch) add(r *publisher.Result, now time.Time, retention time.Duration)
 	b.totals.Add(*r)
 	b.learn(r.Cause)
 	at(&v.Candidates, r.Candidate).add(r)
-	at(&v.digests, r.Candidate).Add(r)
+	if v.digests[r.Candidate] == nil {
+		v.digests[r.Candidate] = newDigest()
+	}
+	v.digests[r.Candidate].Add(r)
 
 	age, step := now.Sub(r.Time), time.Minute
 	if age > minutesKept || len(b.trend) >= maxMoments {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/penguin/penguin/compare"
 	"github.com/penguin/penguin/internal/label"
+	"github.com/penguin/penguin/internal/steering"
 	"github.com/penguin/penguin/sampler/ramp"
 )
 
@@ -22,15 +23,15 @@ const (
 
 // control is what running jobs read every few seconds.
 type control struct {
-	Plan     *ramp.Plan         `json:"plan,omitempty"` // nil until a Migration has run
-	State    ramp.State         `json:"state"`
+	Plan     *steering.Plan     `json:"plan,omitempty"` // nil until a Migration has run
+	State    steering.State     `json:"state"`
 	Phantoms map[string]Phantom `json:"phantoms,omitempty"`
 	Epoch    int64              `json:"epoch"` // counts the phantoms added
 }
 
 // adopt takes plan on. The state is fitted only to steps that are new, so a
 // probability that was set by hand above the last step stays.
-func (c *control) adopt(plan *ramp.Plan, now time.Time) (change *ramp.Change) {
+func (c *control) adopt(plan *steering.Plan, now time.Time) (change *ramp.Change) {
 	if c.Plan == nil || !slices.EqualFunc(c.Plan.Steps, plan.Steps, ramp.Step.Equal) {
 		change = plan.Adopt(&c.State, now)
 	}
@@ -196,5 +197,5 @@ func (t *transaction) ramp(c *control, o *overview, brief bool) *Ramp {
 	if !brief {
 		changes = list[ramp.Change](t, key{experiment: o.Totals.Experiment, kind: changeKind})
 	}
-	return &Ramp{*c.Plan, c.State, c.Plan.Waiting(c.State, v.progress(), time.Now()), changes}
+	return &Ramp{ramp.Plan(*c.Plan), c.State.State, c.Plan.Waiting(c.State, v.progress(), time.Now()), changes}
 }

@@ -18,7 +18,7 @@
 //
 // # Reading and control
 //
-// [Store.Experiments], [Store.Report], [Store.Trend] and [Store.Totals] read.
+// [Store.Experiments], [Store.Report] and [Store.Trend] read.
 // [Store.MoveRamp], [Store.AddPhantom] and [Store.RemovePhantom] reach running
 // jobs within seconds. None of them creates a store. All the text that they
 // return is masked but is still users' text: escape it where it is shown.

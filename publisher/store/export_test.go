@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"database/sql"
+
+	"github.com/penguin/penguin/internal/totals"
 )
 
 // Pool is for tests that inspect or hinder the database.
@@ -19,3 +21,6 @@ func (s *Store) FlushAndForget(ctx context.Context, experiment string) error {
 
 // Upgrade brings the schema up to date, as a job does before it reads or writes.
 func (s *Store) Upgrade(ctx context.Context) error { return s.db.prepare(ctx) }
+
+// Totals are what package prom exports.
+func (s *Store) Totals(ctx context.Context) ([]totals.Totals, error) { return s.totals(ctx) }

@@ -259,7 +259,7 @@ func (f *feed) follow(c *control) {
 	defer f.mu.Unlock()
 	if m := f.migration; m != nil {
 		c.adopt(&m.plan, time.Now()) // as the next write will: the start of a new ramp, or an edited plan
-		m.sampler.Follow(c.State)
+		m.sampler.Follow(c.State.Step)
 		m.phantoms.Store(&c.Phantoms)
 	}
 	f.revision = c.State.Revision

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/penguin/penguin/compare"
+	"github.com/penguin/penguin/internal/steering"
 	"github.com/penguin/penguin/publisher"
 	"github.com/penguin/penguin/sampler"
 	"github.com/penguin/penguin/sampler/ramp"
@@ -24,8 +25,8 @@ const wiring = "experiment.WithSampler(m), experiment.WithPublisher(m), experime
 // Migration publishes for it but lacks one of the other two roles.
 type Migration struct {
 	store   *Store
-	plan    ramp.Plan
-	sampler *ramp.Sampler
+	plan    steering.Plan
+	sampler *steering.Sampler
 
 	sampling atomic.Bool // it has been validated as a sampler
 	feed     atomic.Pointer[feed]
@@ -36,7 +37,7 @@ type Migration struct {
 // Migration returns a Migration that follows plan. A bad plan is reported when
 // the experiment is created.
 func (s *Store) Migration(plan ramp.Plan) *Migration {
-	return &Migration{store: s, plan: plan.WithDefaults(), sampler: ramp.NewSampler(plan)}
+	return &Migration{store: s, plan: steering.Plan(plan).WithDefaults(), sampler: steering.NewSampler(steering.Plan(plan))}
 }
 
 // Watch binds m to an experiment, and waits briefly for the ramp's state. A

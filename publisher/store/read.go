@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/penguin/penguin/internal/label"
+	"github.com/penguin/penguin/internal/totals"
 	"github.com/penguin/penguin/publisher"
 	"github.com/penguin/penguin/sampler/ramp"
 )
@@ -58,18 +59,18 @@ func (s *Store) Experiments(ctx context.Context) ([]Experiment, error) {
 	return each(ctx, s, func(c *control, o *overview) Experiment {
 		e := Experiment{Name: o.Totals.Experiment, Span: o.Span, History: o.History, LastRun: o.LastRun, Candidates: o.candidates(), Versions: o.Versions}
 		if c.Plan != nil {
-			e.Ramp = &c.State
+			e.Ramp = &c.State.State
 		}
 		return e
 	})
 }
 
-// Totals returns each experiment's running totals over all processes and
-// versions, as prom.FromStore exports them. They never fall, whatever
-// retention removes, and every known series is there from zero. The
-// probability is the ramp's step, or else what a job last reported.
-func (s *Store) Totals(ctx context.Context) ([]publisher.Totals, error) {
-	return each(ctx, s, func(c *control, o *overview) publisher.Totals {
+func init() {
+	totals.OfStore = func(ctx context.Context, s any) ([]totals.Totals, error) { return s.(*Store).totals(ctx) }
+}
+
+func (s *Store) totals(ctx context.Context) ([]totals.Totals, error) {
+	return each(ctx, s, func(c *control, o *overview) totals.Totals {
 		o.Totals.Stats = complete(o.Totals.Stats)
 		if c.Plan != nil {
 			o.Totals.Stats.Probability = c.State.Step.Probability

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/penguin/penguin/internal/digests"
 	"github.com/penguin/penguin/publisher"
 )
 
@@ -27,6 +28,10 @@ const (
 	writerKind   = "writer"   // the last batch of each process, by its id
 )
 
+type digest = digests.Digest[publisher.Result, publisher.Report]
+
+var newDigest = digests.New[publisher.Result, publisher.Report]
+
 const recordFormat = 1
 
 type envelope struct {
@@ -40,8 +45,8 @@ var envelopeStart = fmt.Sprintf(`{"format":%d,"value":`, recordFormat)
 
 func (t *transaction) encode(value any) string {
 	marshal := func() ([]byte, error) { return json.Marshal(value) }
-	if digest, ok := value.(*publisher.Digest); ok {
-		marshal = digest.MarshalJSON
+	if d, ok := value.(digest); ok {
+		marshal = d.MarshalJSON
 	}
 	data, err := marshal()
 	if t.err == nil {
@@ -51,8 +56,8 @@ func (t *transaction) encode(value any) string {
 }
 
 func (e *envelope) open(data string) error {
-	if digest, ok := e.Value.(*publisher.Digest); ok && strings.HasPrefix(data, envelopeStart) {
-		return digest.UnmarshalJSON([]byte(strings.TrimSuffix(data[len(envelopeStart):], "}")))
+	if d, ok := e.Value.(digest); ok && strings.HasPrefix(data, envelopeStart) {
+		return d.UnmarshalJSON([]byte(strings.TrimSuffix(data[len(envelopeStart):], "}")))
 	}
 	return json.Unmarshal([]byte(data), e)
 }

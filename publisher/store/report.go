@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/penguin/penguin/compare"
+	"github.com/penguin/penguin/internal/steering"
 	"github.com/penguin/penguin/publisher"
 	"github.com/penguin/penguin/sampler/ramp"
 )
@@ -43,9 +44,9 @@ type Report struct {
 	Span              // of this version's results
 	LastRun time.Time `json:"last_run"` // when a job of any version last reported
 
-	Windows          []Window `json:"windows"` // by name; "" is outside any named window
-	ControlLatency   Latency  `json:"control_latency"`
-	CandidateLatency Latency  `json:"candidate_latency"`
+	Windows          []WindowRuns `json:"windows"` // by name; "" is outside any named window
+	ControlLatency   Latency      `json:"control_latency"`
+	CandidateLatency Latency      `json:"candidate_latency"`
 
 	// The version's calls that left no result, over all its candidates. The maps hold every key.
 	Skips   map[publisher.SkipReason]uint64 `json:"skips"`
@@ -66,8 +67,8 @@ type Report struct {
 	Phantoms []Phantom         `json:"phantoms"`
 }
 
-// A Window counts the results in one named window, such as "day" or "night".
-type Window struct {
+// WindowRuns counts the results in one named window, such as "day" or "night".
+type WindowRuns struct {
 	Name string    `json:"name"`
 	Runs ramp.Runs `json:"runs"`
 	Days int       `json:"days"` // separate days or nights in the verdict's evidence
@@ -76,7 +77,7 @@ type Window struct {
 // Report reads a report. Its time does not grow with the number of results.
 func (s *Store) Report(ctx context.Context, q Query) (r *Report, err error) {
 	if q.Ready != nil {
-		if err := q.Ready.Validate(); err != nil {
+		if err := steering.ValidateCriteria(*q.Ready); err != nil {
 			return nil, err
 		}
 	}
@@ -120,14 +121,14 @@ func (o *overview) resolve(q Query) (version, candidate string, err error) {
 func (t *transaction) report(c *control, o *overview, version, candidate string, q Query) *Report {
 	experiment := o.Totals.Experiment
 	var v versionRecord
-	var digest publisher.Digest
+	digest := newDigest()
 	t.get(key{experiment: experiment, kind: versionKind, version: version}, &v)
 	if !q.Brief {
-		t.get(key{experiment, digestKind, version, candidate, 0}, &digest)
+		t.get(key{experiment, digestKind, version, candidate, 0}, digest)
 	}
 	tally, stats := at(&v.Candidates, candidate), complete(v.Stats)
 
-	var plan ramp.Plan
+	var plan steering.Plan
 	if c.Plan != nil {
 		plan = *c.Plan
 	}
@@ -139,7 +140,7 @@ func (t *transaction) report(c *control, o *overview, version, candidate string,
 		ControlLatency: tally.Control.latency(), CandidateLatency: tally.Candidate.latency(),
 		Skips: stats.Skips, Faults: stats.Faults, Dropped: stats.Dropped, Rules: stats.Rules,
 		Verdict: plan.Judge(c.State, version, tally.evidence(c, stats.Lost(), time.Now())),
-		Emoji:   o.Emoji, Versions: o.Versions, Ramp: t.ramp(c, o, q.Brief), Phantoms: c.phantoms(), Windows: []Window{},
+		Emoji:   o.Emoji, Versions: o.Versions, Ramp: t.ramp(c, o, q.Brief), Phantoms: c.phantoms(), Windows: []WindowRuns{},
 	}
 	r.Version, r.Outcomes = version, tally.outcomes()
 	for _, cause := range compare.BuiltinCauses() {
@@ -149,7 +150,7 @@ func (t *transaction) report(c *control, o *overview, version, candidate string,
 		tally.window(w.Name()) // so that nights without runs show
 	}
 	for _, name := range slices.Sorted(maps.Keys(tally.Windows)) {
-		r.Windows = append(r.Windows, Window{name, tally.Windows[name].All, tally.Windows[name].Evidence.Days})
+		r.Windows = append(r.Windows, WindowRuns{name, tally.Windows[name].All, tally.Windows[name].Evidence.Days})
 	}
 	return r
 }

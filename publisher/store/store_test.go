@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/penguin/penguin/compare"
+	"github.com/penguin/penguin/internal/label"
 	"github.com/penguin/penguin/internal/testdb"
 	"github.com/penguin/penguin/publisher"
 	"github.com/penguin/penguin/publisher/store"
@@ -147,7 +148,7 @@ func TestKnownSeriesStartAtZero(t *testing.T) {
 	ok(s.Watch(publisher.Source{Experiment: "allocate", Version: "v1", Windows: []string{"night"}, Causes: []compare.Cause{{Name: "rounding", Emoji: "🐳"}}}))
 	equal(t, "emoji", report(t, s, store.Query{}).Emoji["rounding"], "🐳")
 	totals := must(s.Totals(t.Context()))[0]
-	if n, known := totals.Candidates[""].Windows["night"].Causes["rounding"]; n != 0 || !known || totals.Version != "v1" || len(totals.Stats.Faults) != publisher.NumFaults {
+	if n, known := totals.Candidates[""].Windows["night"].Causes["rounding"]; n != 0 || !known || totals.Version != "v1" || len(totals.Stats.Faults) != label.NumFaults {
 		t.Errorf("%+v", totals)
 	}
 }

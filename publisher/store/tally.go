@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/penguin/penguin/internal/label"
+	"github.com/penguin/penguin/internal/steering"
 	"github.com/penguin/penguin/publisher"
 	"github.com/penguin/penguin/sampler/ramp"
 )
@@ -32,13 +33,13 @@ type tally struct {
 	// Accepted is the phantom runs in the evidence, by the expiring fingerprints that they rely on.
 	Accepted map[string]*accepted `json:"accepted,omitempty"`
 	Epoch    int64                `json:"epoch"` // see control.Epoch
-	Progress ramp.Progress        `json:"progress"`
+	Progress steering.Progress    `json:"progress"`
 }
 
 type windowTally struct {
-	All      ramp.Runs           `json:"all"`
-	Evidence ramp.WindowEvidence `json:"evidence"`
-	DayBegan time.Time           `json:"day_began,omitzero"`
+	All      ramp.Runs               `json:"all"`
+	Evidence steering.WindowEvidence `json:"evidence"`
+	DayBegan time.Time               `json:"day_began,omitzero"`
 
 	hours map[int64]uint64 // in a batch: those with judged runs
 }
@@ -152,14 +153,14 @@ func (t *tally) catchUp(epoch int64) {
 	}
 	t.Accepted = nil
 	for _, w := range t.Windows {
-		w.Evidence, w.DayBegan = ramp.WindowEvidence{Runs: ramp.Runs{Panics: w.All.Panics}}, time.Time{}
+		w.Evidence, w.DayBegan = steering.WindowEvidence{Runs: ramp.Runs{Panics: w.All.Panics}}, time.Time{}
 	}
 }
 
 // evidence counts as mismatches the phantoms that are no longer accepted.
-func (t *tally) evidence(c *control, lost uint64, now time.Time) ramp.Evidence {
+func (t *tally) evidence(c *control, lost uint64, now time.Time) steering.Evidence {
 	t.catchUp(c.Epoch)
-	e := ramp.Evidence{Runs: ramp.Runs{Lost: lost}, Windows: map[string]ramp.WindowEvidence{}}
+	e := steering.Evidence{Runs: ramp.Runs{Lost: lost}, Windows: map[string]steering.WindowEvidence{}}
 	if t.Progress.Revision == c.State.Revision {
 		e.Step = t.Progress.Step
 	}

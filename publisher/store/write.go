@@ -7,7 +7,8 @@ import (
 	"time"
 
 	"github.com/penguin/penguin/internal/label"
-	"github.com/penguin/penguin/publisher"
+	"github.com/penguin/penguin/internal/steering"
+	"github.com/penguin/penguin/internal/totals"
 	"github.com/penguin/penguin/sampler/ramp"
 )
 
@@ -23,7 +24,7 @@ const (
 type overview struct {
 	Span // of results
 	History
-	Totals   publisher.Totals  `json:"totals"` // its Version is the current one
+	Totals   totals.Totals     `json:"totals"` // its Version is the current one
 	LastRun  time.Time         `json:"last_run"`
 	Versions []Version         `json:"versions"` // the current one first, then those it replaced
 	Emoji    map[string]string `json:"emoji"`
@@ -109,11 +110,11 @@ func (w batchWriter) writeVersion(o *overview, name string, from *versionBatch) 
 		entry.include(batch.Span)
 		o.include(batch.Span)
 
-		var digest publisher.Digest
+		digest := newDigest()
 		digestKey := key{w.experiment, digestKind, name, stored, 0}
-		w.get(digestKey, &digest)
+		w.get(digestKey, digest)
 		digest.Merge(from.digests[candidate])
-		w.put(digestKey, &digest, time.Time{})
+		w.put(digestKey, digest, time.Time{})
 	}
 	entry.Candidates = slices.Sorted(maps.Keys(v.Candidates))
 	if w.batch.plan != nil {
@@ -123,7 +124,7 @@ func (w batchWriter) writeVersion(o *overview, name string, from *versionBatch) 
 }
 
 // inherited returns what a candidate takes over from the last version in which it ran.
-func (w batchWriter) inherited(replaced []Version, candidate string) ramp.Progress {
+func (w batchWriter) inherited(replaced []Version, candidate string) steering.Progress {
 	var v versionRecord
 	if i := slices.IndexFunc(replaced, func(v Version) bool { return slices.Contains(v.Candidates, candidate) }); i >= 0 {
 		w.get(key{experiment: w.experiment, kind: versionKind, version: replaced[i].Name}, &v)
@@ -142,7 +143,7 @@ func (w batchWriter) steer(version string, current bool, v *versionRecord, runs 
 	w.record(w.experiment, c.Plan.Steer(&c.State, version, current, v.progress(), w.now))
 }
 
-func (v *versionRecord) progress() (progress []*ramp.Progress) {
+func (v *versionRecord) progress() (progress []*steering.Progress) {
 	for _, name := range slices.Sorted(maps.Keys(v.Candidates)) {
 		progress = append(progress, &v.Candidates[name].Progress)
 	}

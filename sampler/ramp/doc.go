@@ -1,9 +1,7 @@
-// Package ramp raises an experiment's probability step by step, and says when
-// the candidate is ready.
+// Package ramp describes how an experiment's probability rises step by step,
+// and when its candidate is ready.
 //
-// A [Plan] lists the steps and the [Criteria] for "ready". A [State] is the
-// step in force, which a [Sampler] follows. A person changes it with a [Move];
-// [Plan.Steer] changes it on the evidence. Everything here is arithmetic with
-// the time as an argument. Package store shares the state between processes,
-// and is how most programs use a ramp.
+// A [Plan] lists the steps and the [Criteria] for "ready". Give it to a store's
+// Migration, which follows it in every process. The store then reports the
+// ramp's [State], each [Change] and the [Verdict], and takes a person's [Move].
 package ramp

@@ -15,15 +15,6 @@ func ExamplePlan() {
 		RaiseAfter: 24 * time.Hour,
 		Ready:      ramp.Criteria{Limit: 0.001, Windows: []ramp.WindowNeed{{Name: "night", Days: 3}}},
 	}
-	fmt.Println(plan.Validate(), plan.Steps[3], "then", plan.Steps[4])
-	// Output: <nil> 1/2 Mon-Fri 09:00-17:00 UTC then 1/2
-}
-
-func ExampleCriteria_Judge() {
-	criteria := ramp.Criteria{Limit: 0.01}
-	fmt.Println(criteria.Judge(ramp.Evidence{Runs: ramp.Runs{Matches: 900, Mismatches: 100}}))
-	fmt.Println(criteria.Judge(ramp.Evidence{Runs: ramp.Runs{Matches: 5000, Mismatches: 2}}).Status)
-	// Output:
-	// not ready: 100 penguins in 1,000 judged runs (10%) is above the limit of 1%
-	// ready
+	fmt.Println(plan.Steps[3], "then", plan.Steps[4])
+	// Output: 1/2 Mon-Fri 09:00-17:00 UTC then 1/2
 }

@@ -1,13 +1,14 @@
-package ramp
+package steering
 
 import (
 	"sync/atomic"
 	"time"
 
 	"github.com/penguin/penguin/sampler"
+	"github.com/penguin/penguin/sampler/ramp"
 )
 
-// A Sampler admits calls as the State that it last followed says. It starts off.
+// A Sampler admits calls as the step that it last followed says. It starts off.
 type Sampler struct {
 	plan Plan
 	gate atomic.Pointer[gate]
@@ -22,16 +23,16 @@ type gate struct {
 // NewSampler returns a Sampler for the plan's windows and stickiness.
 func NewSampler(p Plan) *Sampler {
 	s := &Sampler{plan: p.WithDefaults()}
-	s.Follow(State{})
+	s.Follow(ramp.Step{})
 	return s
 }
 
-// Follow puts state in force. It may be called while the Sampler is in use.
-func (s *Sampler) Follow(state State) {
+// Follow puts step in force. It may be called while the Sampler is in use.
+func (s *Sampler) Follow(step ramp.Step) {
 	g := new(gate)
-	_ = g.dial.Set(state.Step.Probability) // a bad one leaves the dial at zero
-	if !state.Step.always() {
-		g.window = &state.Step.Window
+	_ = g.dial.Set(step.Probability) // a bad one leaves the dial at zero
+	if !always(step) {
+		g.window = &step.Window
 	}
 	s.gate.Store(g)
 }

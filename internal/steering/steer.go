@@ -1,9 +1,12 @@
-package ramp
+package steering
 
 import (
 	"cmp"
 	"fmt"
 	"time"
+
+	"github.com/penguin/penguin/internal/figure"
+	"github.com/penguin/penguin/sampler/ramp"
 )
 
 // guardOdds is the evidence that lowers a ramp. It is far above a verdict's,
@@ -14,16 +17,16 @@ const guardOdds = 100_000
 type Progress struct {
 	Revision int64     `json:"revision"` // of the State that Step belongs to
 	Since    time.Time `json:"since"`    // when this version was first seen at this step
-	Step     Runs      `json:"step"`
+	Step     ramp.Runs `json:"step"`
 	// Baseline is the version's runs that showed no rise. Rising and Slow are
 	// the runs since mismatches and overruns last looked normal, so that months
 	// of good runs cannot hide a bad hour.
-	Baseline Runs `json:"baseline"`
-	Rising   Runs `json:"rising"`
-	Slow     Runs `json:"slow"`
+	Baseline ramp.Runs `json:"baseline"`
+	Rising   ramp.Runs `json:"rising"`
+	Slow     ramp.Runs `json:"slow"`
 	// Earlier is the baseline of what came before, so that a release which is
 	// worse from its first run counts as a rise too.
-	Earlier Runs `json:"earlier,omitzero"`
+	Earlier ramp.Runs `json:"earlier,omitzero"`
 }
 
 // Next returns the Progress that the candidate's next version starts with. It
@@ -35,20 +38,20 @@ func (g *Progress) Next() Progress {
 	return Progress{Earlier: g.Baseline}
 }
 
-func mismatchBound(r Runs) float64 { return upperBound(r.Mismatches, r.Judged()) }
+func mismatchBound(r ramp.Runs) float64 { return upperBound(r.Mismatches, r.Judged()) }
 
 // Observe adds runs that were sampled at the given revision of the state.
-func (p Plan) Observe(to *Progress, s State, revision int64, runs Runs, now time.Time) {
+func (p Plan) Observe(to *Progress, s State, revision int64, runs ramp.Runs, now time.Time) {
 	p = p.WithDefaults()
 	if to.Revision != s.Revision {
 		if to.Revision < s.Fresh {
 			// What was seen has been acted on: a rate that stays high is the new normal.
 			if s.Alarm != "" && to.Rising.Judged() > 0 {
-				to.Baseline, to.Earlier = to.Rising, Runs{}
+				to.Baseline, to.Earlier = to.Rising, ramp.Runs{}
 			}
-			to.Rising, to.Slow = Runs{}, Runs{}
+			to.Rising, to.Slow = ramp.Runs{}, ramp.Runs{}
 		}
-		to.Revision, to.Since, to.Step = s.Revision, now, Runs{}
+		to.Revision, to.Since, to.Step = s.Revision, now, ramp.Runs{}
 	}
 	if revision < s.Fresh {
 		return
@@ -56,16 +59,16 @@ func (p Plan) Observe(to *Progress, s State, revision int64, runs Runs, now time
 	if revision >= s.Revision {
 		to.Step.Add(runs)
 	} else { // from a step that another process has left: they may stop the next rise, but not earn it
-		to.Step.Add(Runs{Mismatches: runs.Mismatches, Panics: runs.Panics, Overruns: runs.Overruns})
+		to.Step.Add(ramp.Runs{Mismatches: runs.Mismatches, Panics: runs.Panics, Overruns: runs.Overruns})
 	}
 	to.Rising.Add(runs)
 	to.Slow.Add(runs)
 	if to.Rising.Mismatches == 0 || share(to.Rising.Mismatches, to.Rising.Judged()) <= p.risen(to) {
 		to.Baseline.Add(to.Rising)
-		to.Rising = Runs{}
+		to.Rising = ramp.Runs{}
 	}
 	if share(to.Slow.Overruns, to.Slow.Judged()) <= p.MaxOverruns {
-		to.Slow = Runs{}
+		to.Slow = ramp.Runs{}
 	}
 }
 
@@ -78,7 +81,7 @@ func (p Plan) risen(g *Progress) float64 {
 // Steer lowers or raises s by at most one step, on the progress of each
 // candidate of one version. It returns nil if nothing changed. Only the
 // current version may raise the ramp; any may lower it.
-func (p Plan) Steer(s *State, version string, current bool, candidates []*Progress, now time.Time) *Change {
+func (p Plan) Steer(s *State, version string, current bool, candidates []*Progress, now time.Time) *ramp.Change {
 	p = p.WithDefaults()
 	if len(candidates) > 0 && s.Number > 0 {
 		for _, g := range candidates {
@@ -90,27 +93,27 @@ func (p Plan) Steer(s *State, version string, current bool, candidates []*Progre
 	if !current {
 		return nil
 	}
-	if s.Held == ByGuard && version != s.Suspect {
+	if s.Held == ramp.ByGuard && version != s.Suspect {
 		reason := fmt.Sprintf("version %q replaced %q, which had lowered the ramp", version, s.Suspect)
 		if s.Number > 0 {
-			return s.change(s.Number, s.Step, ByPlan, reason, now)
+			return s.change(s.Number, s.Step, ramp.ByPlan, reason, now)
 		}
 		if p.RaiseAfter > 0 {
-			return s.change(1, p.step(1), ByPlan, reason, now)
+			return s.change(1, p.step(1), ramp.ByPlan, reason, now)
 		}
 	}
 	if p.Waiting(*s, candidates, now) != "" {
 		return nil
 	}
 	g, number := candidates[0], p.above(*s)
-	reason := fmt.Sprintf("%s in %v, with %s", some(g.Step.Judged(), "judged run"), now.Sub(g.Since).Round(time.Second), some(g.Step.Penguins(), "penguin"))
-	return s.change(number, p.step(number), ByPlan, reason, now)
+	reason := fmt.Sprintf("%s in %v, with %s", figure.Count(g.Step.Judged(), "judged run"), now.Sub(g.Since).Round(time.Second), figure.Count(g.Step.Penguins(), "penguin"))
+	return s.change(number, p.step(number), ramp.ByPlan, reason, now)
 }
 
-func (p Plan) lower(s *State, alarm, version string, current bool, now time.Time) *Change {
+func (p Plan) lower(s *State, alarm, version string, current bool, now time.Time) *ramp.Change {
 	before, number := *s, p.below(*s)
-	c := s.change(number, p.step(number), ByGuard, alarm, now)
-	s.Held, s.Alarm, s.Suspect = cmp.Or(before.Held, ByGuard), alarm, version
+	c := s.change(number, p.step(number), ramp.ByGuard, alarm, now)
+	s.Held, s.Alarm, s.Suspect = cmp.Or(before.Held, ramp.ByGuard), alarm, version
 	if !current && before.Alarm != "" { // an old version must not clear the current one
 		s.Alarm, s.Suspect = before.Alarm, before.Suspect
 	}
@@ -120,13 +123,13 @@ func (p Plan) lower(s *State, alarm, version string, current bool, now time.Time
 func (p Plan) alarm(g *Progress) string {
 	switch {
 	case g.Step.Panics > p.Ready.MaxPanics:
-		return fmt.Sprintf("the candidate panicked in %s of %s", grouped(g.Step.Panics), some(g.Step.Judged(), "run"))
+		return fmt.Sprintf("the candidate panicked in %s of %s", figure.Grouped(g.Step.Panics), figure.Count(g.Step.Judged(), "run"))
 	case provenAbove(g.Slow.Overruns, g.Slow.Judged(), p.MaxOverruns, guardOdds):
-		return fmt.Sprintf("the candidate was over budget in %s of %s", grouped(g.Slow.Overruns), some(g.Slow.Judged(), "run"))
+		return fmt.Sprintf("the candidate was over budget in %s of %s", figure.Grouped(g.Slow.Overruns), figure.Count(g.Slow.Judged(), "run"))
 	case g.Rising.Mismatches > 0 && provenAbove(g.Rising.Mismatches, g.Rising.Judged(), p.risen(g), guardOdds):
 		usual := g.Next().Earlier
 		return fmt.Sprintf("mismatches rose from %s to %s in %s",
-			percent(share(usual.Mismatches, usual.Judged())), grouped(g.Rising.Mismatches), some(g.Rising.Judged(), "run"))
+			figure.Percent(share(usual.Mismatches, usual.Judged())), figure.Grouped(g.Rising.Mismatches), figure.Count(g.Rising.Judged(), "run"))
 	}
 	return ""
 }
@@ -152,9 +155,9 @@ func (p Plan) Waiting(s State, candidates []*Progress, now time.Time) string {
 		case g.Revision != s.Revision:
 			return "no runs at this step yet"
 		case runs.Panics > p.Ready.MaxPanics || runs.Rate() > p.Ready.Limit:
-			return fmt.Sprintf("%s in %s at this step", some(runs.Penguins(), "penguin"), some(runs.Judged(), "run"))
+			return fmt.Sprintf("%s in %s at this step", figure.Count(runs.Penguins(), "penguin"), figure.Count(runs.Judged(), "run"))
 		case runs.Judged() < p.RaiseRuns:
-			return some(p.RaiseRuns-runs.Judged(), "more judged run") + " at this step"
+			return figure.Count(p.RaiseRuns-runs.Judged(), "more judged run") + " at this step"
 		case left > 0:
 			return fmt.Sprintf("%v more at this step", left.Round(time.Second))
 		}

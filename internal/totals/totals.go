@@ -1,25 +1,28 @@
-package publisher
+// Package totals keeps the running totals from which every metric is made.
+package totals
 
 import (
+	"context"
 	"slices"
 	"time"
 
 	"github.com/penguin/penguin/compare"
 	"github.com/penguin/penguin/internal/label"
+	"github.com/penguin/penguin/publisher"
 )
 
-// Totals are one experiment's running totals, from which every metric is made.
-// Fill them through Add and Counts, which keep the labels bounded and start
+// Totals are one experiment's running totals.
+// Fill them through Add, Merge and Expect, which keep the labels bounded and start
 // every built-in series at zero.
 type Totals struct {
-	Experiment string                      `json:"experiment"`
-	Version    string                      `json:"version"`
-	Candidates map[string]*CandidateTotals `json:"candidates"` // by name, which is empty for a single unnamed one
-	Stats      Stats                       `json:"stats"`      // its Outcomes are not used
+	Experiment string                `json:"experiment"`
+	Version    string                `json:"version"`
+	Candidates map[string]*Candidate `json:"candidates"` // by name, which is empty for a single unnamed one
+	Stats      publisher.Stats       `json:"stats"`      // its Outcomes are not used
 }
 
-// CandidateTotals holds the totals of one candidate.
-type CandidateTotals struct {
+// Candidate holds the totals of one candidate.
+type Candidate struct {
 	Windows       map[string]*Counts `json:"windows"` // by name, which is empty outside a named window
 	ControlTime   Histogram          `json:"control_time"`
 	CandidateTime Histogram          `json:"candidate_time"`
@@ -27,13 +30,13 @@ type CandidateTotals struct {
 
 // Counts holds the results of one candidate in one window.
 type Counts struct {
-	Outcomes [NumOutcomes]uint64 `json:"outcomes"`
-	Causes   map[string]uint64   `json:"causes"` // by the name of the leading cause
+	Outcomes [label.NumOutcomes]uint64 `json:"outcomes"`
+	Causes   map[string]uint64         `json:"causes"` // by the name of the leading cause
 }
 
 // A Histogram counts durations.
 type Histogram struct {
-	Buckets [len(bounds) + 1]uint64 `json:"buckets"` // not cumulative; see [HistogramBounds]
+	Buckets [len(bounds) + 1]uint64 `json:"buckets"` // not cumulative; see [Bounds]
 	Seconds float64                 `json:"seconds"` // their sum
 }
 
@@ -44,8 +47,8 @@ var bounds = [...]time.Duration{
 	10 * time.Second, 30 * time.Second, 100 * time.Second,
 }
 
-// HistogramBounds returns the inclusive upper end of each of a Histogram's buckets but the last.
-func HistogramBounds() []time.Duration { return slices.Clone(bounds[:]) }
+// Bounds returns the inclusive upper end of each of a Histogram's buckets but the last.
+func Bounds() []time.Duration { return slices.Clone(bounds[:]) }
 
 func (h *Histogram) observe(d time.Duration) {
 	i, _ := slices.BinarySearch(bounds[:], d)
@@ -60,15 +63,15 @@ func (t *Totals) Counts(candidate, window string) *Counts {
 }
 
 // Add counts a result.
-func (t *Totals) Add(r Result) {
+func (t *Totals) Add(r publisher.Result) {
 	c := t.candidate(r.Candidate)
 	counts := c.window(r.Window)
-	if r.Outcome >= NumOutcomes {
-		r.Outcome = Inconclusive
+	if r.Outcome >= label.NumOutcomes {
+		r.Outcome = publisher.Inconclusive
 	}
 	counts.Outcomes[r.Outcome]++
 	if r.Cause.Name != "" {
-		counts.AddCause(r.Cause.Name, 1)
+		counts.addCause(r.Cause.Name, 1)
 	}
 	// Both or neither, so that the two histograms describe the same calls.
 	if r.CandidateDuration > 0 {
@@ -77,26 +80,26 @@ func (t *Totals) Add(r Result) {
 	}
 }
 
-// AddCause counts n results under a cause, within the bounds on labels.
-func (c *Counts) AddCause(name string, n uint64) {
+// addCause counts n results under a cause, within the bounds on labels.
+func (c *Counts) addCause(name string, n uint64) {
 	c.Causes[label.Bounded(c.Causes, name, label.MaxCauses)] += n
 }
 
-func (t *Totals) candidate(name string) *CandidateTotals {
+func (t *Totals) candidate(name string) *Candidate {
 	if c := t.Candidates[name]; c != nil {
 		return c
 	}
 	if t.Candidates == nil {
-		t.Candidates = map[string]*CandidateTotals{}
+		t.Candidates = map[string]*Candidate{}
 	}
 	name = label.Bounded(t.Candidates, name, label.MaxCandidates)
 	if t.Candidates[name] == nil {
-		t.Candidates[name] = &CandidateTotals{Windows: map[string]*Counts{}}
+		t.Candidates[name] = &Candidate{Windows: map[string]*Counts{}}
 	}
 	return t.Candidates[name]
 }
 
-func (c *CandidateTotals) window(name string) *Counts {
+func (c *Candidate) window(name string) *Counts {
 	if counts := c.Windows[name]; counts != nil {
 		return counts
 	}
@@ -104,7 +107,7 @@ func (c *CandidateTotals) window(name string) *Counts {
 	if c.Windows[name] == nil {
 		counts := &Counts{Causes: map[string]uint64{}}
 		for _, cause := range compare.BuiltinCauses() {
-			counts.AddCause(cause.Name, 0)
+			counts.addCause(cause.Name, 0)
 		}
 		c.Windows[name] = counts
 	}
@@ -130,7 +133,7 @@ func (c *Counts) merge(other *Counts) {
 		c.Outcomes[o] += n
 	}
 	for cause, n := range other.Causes {
-		c.AddCause(cause, n)
+		c.addCause(cause, n)
 	}
 }
 
@@ -142,7 +145,7 @@ func (h *Histogram) merge(other *Histogram) {
 }
 
 // Expect starts at zero every series that source is known to produce.
-func (t *Totals) Expect(source Source) {
+func (t *Totals) Expect(source publisher.Source) {
 	t.Version = source.Version
 	candidates := source.Candidates
 	if len(candidates) == 0 {
@@ -152,8 +155,14 @@ func (t *Totals) Expect(source Source) {
 		for _, window := range append([]string{""}, source.Windows...) {
 			counts := t.Counts(candidate, window)
 			for _, cause := range source.Causes {
-				counts.AddCause(cause.Name, 0)
+				counts.addCause(cause.Name, 0)
 			}
 		}
 	}
 }
+
+// OfStore reads each experiment's totals from a *store.Store, over all processes
+// and versions. They never fall, whatever retention removes, and every known
+// series is there from zero. The probability is the ramp's step, or else what a
+// job last reported. Package store sets it, so that Totals stay out of its API.
+var OfStore func(ctx context.Context, store any) ([]Totals, error)

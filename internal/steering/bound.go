@@ -1,6 +1,8 @@
-package ramp
+package steering
 
-import "math"
+import (
+	"math"
+)
 
 // The bounds here are test martingales. A gambler who bets that the rate is
 // below (or above) a limit cannot expect to gain if it is not, so by Ville's
