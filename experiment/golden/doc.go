@@ -18,6 +18,6 @@
 // # Baseline and approval
 //
 // Masking can change the right answer, so run the old code on new cases once,
-// offline, with [Baseline]. After that a case changes only through [Approve].
+// offline, with [AsBaseline]. After that a case changes only through [Approve].
 // Neither works when the variable CI is set.
 package golden

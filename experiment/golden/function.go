@@ -23,17 +23,6 @@ func Replay[In, Out any](ctx context.Context, dir string, fn func(context.Contex
 	return replayFolder(ctx, dir, functionSubject(fn), opts)
 }
 
-// Baseline runs the old code on each new case that masking has changed, and
-// stores its output and calls as what is expected. It also does so for the cases
-// of [Mismatches]. Other cases are only replayed, so a second run changes nothing.
-//
-// Run it offline, on the code that was captured. What old returns is stored as
-// it is: it has seen only masked values, unless it reads around the ledger.
-// Baseline fails if CI is set.
-func Baseline[In, Out any](ctx context.Context, dir string, old func(context.Context, In) (Out, error), opts ...ReplayOption) (Report, error) {
-	return replayFolder(ctx, dir, functionSubject(old), append(opts[:len(opts):len(opts)], asBaseline))
-}
-
 var inputPart = compare.Part("input")
 
 func functionSubject[In, Out any](fn func(context.Context, In) (Out, error)) subject {

@@ -67,11 +67,6 @@ func ReplayHandler(ctx context.Context, dir string, h http.Handler, opts ...Repl
 	return replayFolder(ctx, dir, handlerSubject(h), opts)
 }
 
-// BaselineHandler is [Baseline] for the cases of [CaptureHandler].
-func BaselineHandler(ctx context.Context, dir string, old http.Handler, opts ...ReplayOption) (Report, error) {
-	return replayFolder(ctx, dir, handlerSubject(old), append(opts[:len(opts):len(opts)], asBaseline))
-}
-
 func handlerSubject(h http.Handler) subject {
 	return subject{kind: casefile.HTTP, missing: h == nil, load: func(c *casefile.Case, with *codec.Codec) (run, error) {
 		r := &handlerRun{handler: h}

@@ -228,9 +228,9 @@ func TestAFunctionsCasesHoldNothingPersonalAndStillReplay(t *testing.T) {
 		offline := c.offline(t)
 		careless := offline
 		careless.token = c.token
-		mentions(t, summarized(t, "2 cases: 2 cannot replay")(golden.Baseline(t.Context(), dir, careless.look)), "Authorization", "AllowCredentials")
+		mentions(t, summarized(t, "2 cases: 2 cannot replay")(golden.Replay(t.Context(), dir, careless.look, golden.AsBaseline())), "Authorization", "AllowCredentials")
 		wantPrivate(t, r)
-		summarized(t, "2 cases: 2 match, 2 rewritten")(golden.Baseline(t.Context(), dir, offline.look, golden.AllowCredentials()))
+		summarized(t, "2 cases: 2 match, 2 rewritten")(golden.Replay(t.Context(), dir, offline.look, golden.AsBaseline(), golden.AllowCredentials()))
 		wantPrivate(t, r)
 		homes := 0
 		summarized(t, "2 cases: 2 match")(golden.Replay(t.Context(), dir, func(ctx context.Context, m member) (profile, error) {
@@ -260,7 +260,7 @@ func TestAHandlersCasesHoldNothingPersonalAndStillReplay(t *testing.T) {
 		dir := r.closeWith(golden.Stats{Saved: 2})
 		wantPrivate(t, r)
 		wantCleanAudit(t, dir)
-		summarized(t, "2 cases: 2 match, 2 rewritten")(golden.BaselineHandler(t.Context(), dir, c.offline(t), golden.AllowCredentials()))
+		summarized(t, "2 cases: 2 match, 2 rewritten")(golden.ReplayHandler(t.Context(), dir, c.offline(t), golden.AsBaseline(), golden.AllowCredentials()))
 		summarized(t, "2 cases: 2 match")(golden.ReplayHandler(t.Context(), dir, c.offline(t)))
 		wantPrivate(t, r)
 	})
@@ -293,7 +293,7 @@ func TestAnOperationWhoseNameWasMaskedComesBackWithTheBaseline(t *testing.T) {
 		return a - b, err
 	}
 	dir := captured(t, fn, member{Name: "Wilma Walnut"})
-	summarized(t, "1 case: 1 match, 1 rewritten")(golden.Baseline(t.Context(), dir, fn))
+	summarized(t, "1 case: 1 match, 1 rewritten")(golden.Replay(t.Context(), dir, fn, golden.AsBaseline()))
 	_, text := onlyFile(t, dir)
 	mentions(t, text, `"在庫照会"`, `"output": 5`)
 }

@@ -157,7 +157,7 @@ func (p *replayer) execute(ctx context.Context, c *casefile.Case, r run, substit
 	if substitute != nil {
 		ledger.Substitute(substitute...)
 	}
-	result := p.runner.do(ctx, p.timeout, func() Result {
+	result := p.runner.do(ctx, p.budget, func() Result {
 		var err error
 		if role.Mark(ledger, func() { err = r.call(ctx) }); err != nil {
 			return Result{Err: err}

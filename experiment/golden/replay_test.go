@@ -20,6 +20,7 @@ import (
 
 	"github.com/penguin/penguin/compare"
 	"github.com/penguin/penguin/experiment/golden"
+	"github.com/penguin/penguin/experiment/golden/internal/hook"
 	"github.com/penguin/penguin/experiment/ledger"
 	_ "github.com/penguin/penguin/internal/testseed"
 	"github.com/penguin/penguin/mask"
@@ -79,7 +80,7 @@ func TestReplayAnswersFromTheFileAndNamesEachWayOfDiffering(t *testing.T) {
 		{till{overcharge: 1}, nil, "2 mismatch", "(calls).charge[1]: 30 → 31"},
 		{till{skipAudit: true}, nil, "2 mismatch", "(calls).audit[2]"},
 		{till{auditFirst: true}, nil, "2 mismatch", "call 2 became call 0"},
-		{till{auditFirst: true}, golden.AnyOrder(), "2 match", ""},
+		{till{auditFirst: true}, golden.Unordered(), "2 match", ""},
 		{till{readTax: true}, golden.WritesOnly(), "2 cannot replay", "no answer for: tax"},
 		{till{readTax: true}, golden.WithRules(compare.Ignore(compare.At("**"))), "2 cannot replay", "tax"},
 		{till{surcharge: 1}, golden.WithRules(compare.Ignore(compare.At("Total"))), "2 match", ""},
@@ -118,7 +119,7 @@ func TestAPanicGoexitOrHangFailsOnlyItsOwnCase(t *testing.T) {
 func replayBadCode(t *testing.T, dir string) {
 	hang := make(chan struct{})
 	defer close(hang)
-	report := summarized(t, "5 cases: 2 match, 2 panic, 1 timeout")(golden.Replay(t.Context(), dir, func(ctx context.Context, n int) (int, error) {
+	report := summarized(t, "5 cases: 2 match, 2 panic, 1 over budget")(golden.Replay(t.Context(), dir, func(ctx context.Context, n int) (int, error) {
 		switch n {
 		case 1:
 			panic("out of range")
@@ -128,16 +129,17 @@ func replayBadCode(t *testing.T, dir string) {
 			<-hang
 		}
 		return double(ctx, n)
-	}, golden.WithTimeout(500*time.Millisecond), golden.Approve("all")))
+	}, golden.WithBudget(500*time.Millisecond), golden.Approve("all")))
 	mentions(t, report, "panic: out of range", "replay_test.go", "Goexit", "did not return within 500ms")
 
-	summarized(t, "5 cases: 3 timeout, 2 cannot replay")(golden.Replay(t.Context(), dir,
-		func(context.Context, int) (int, error) { <-hang; return 0, nil }, golden.WithTimeout(time.Millisecond)))
+	summarized(t, "5 cases: 3 over budget, 2 cannot replay")(golden.Replay(t.Context(), dir,
+		func(context.Context, int) (int, error) { <-hang; return 0, nil }, golden.WithBudget(time.Millisecond)))
 }
 
 func TestACancelledReplayIsNotOK(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	report, err := golden.Replay(ctx, captured(t, double, 1, 2), double, golden.EachCase(func(_ string, replay func() golden.Result) {
+	eachCase := hook.EachCase.(func(func(string, func() golden.Result)) golden.ReplayOption)
+	report, err := golden.Replay(ctx, captured(t, double, 1, 2), double, eachCase(func(_ string, replay func() golden.Result) {
 		replay()
 		cancel()
 	}))
@@ -163,7 +165,7 @@ func TestAMissingOrEmptyFolderAndBadOptionsAreNamed(t *testing.T) {
 	fails("is empty")(golden.Replay(t.Context(), t.TempDir(), double))
 	fails("such as cases, are not searched")(golden.Replay(t.Context(), filepath.Dir(dir), double))
 	fails("Totl")(golden.Replay(t.Context(), dir, till{}.sell, golden.WithRules(compare.Ignore(compare.At("Totl")))))
-	fails("WithTimeout")(golden.Replay(t.Context(), dir, double, golden.WithTimeout(0)))
+	fails("WithBudget")(golden.Replay(t.Context(), dir, double, golden.WithBudget(0)))
 	fails("is nil")(golden.Replay[int, int](t.Context(), dir, nil))
 }
 

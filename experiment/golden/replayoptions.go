@@ -7,12 +7,13 @@ import (
 	"time"
 
 	"github.com/penguin/penguin/compare"
+	"github.com/penguin/penguin/experiment/golden/internal/hook"
 	"github.com/penguin/penguin/internal/casefile"
 	"github.com/penguin/penguin/internal/codec"
 	"github.com/penguin/penguin/internal/journal"
 )
 
-// A ReplayOption is a setting for replays, baselines and snapshots.
+// A ReplayOption is a setting for [Replay], [ReplayHandler] and [Snapshot].
 type ReplayOption interface{ replay(*replaySettings) }
 
 type replayOption func(*replaySettings)
@@ -22,7 +23,7 @@ func (o replayOption) replay(s *replaySettings) { o(s) }
 type replaySettings struct {
 	rules       compare.Rule
 	order       journal.Order
-	timeout     time.Duration
+	budget      time.Duration
 	approved    []string
 	approval    casefile.Approval
 	baseline    bool
@@ -37,8 +38,8 @@ func WithRules(rules ...compare.Rule) ReplayOption {
 	return replayOption(func(s *replaySettings) { s.rules = compare.Rules(s.rules, compare.Rules(rules...)) })
 }
 
-// AnyOrder accepts the same calls in another order, as ledger.Unordered does.
-func AnyOrder() ReplayOption { return replayOption(func(s *replaySettings) { s.order.Any = true }) }
+// Unordered accepts the same calls in another order, as ledger.Unordered does.
+func Unordered() ReplayOption { return replayOption(func(s *replaySettings) { s.order.Any = true }) }
 
 // WritesOnly accepts reads that are dropped, repeated or moved. One that was
 // never recorded still cannot be replayed.
@@ -46,10 +47,19 @@ func WritesOnly() ReplayOption {
 	return replayOption(func(s *replaySettings) { s.order.WritesOnly = true })
 }
 
-// WithTimeout limits how long one case may run. The default is ten seconds.
-func WithTimeout(d time.Duration) ReplayOption {
-	return replayOption(func(s *replaySettings) { s.timeout = d })
+// WithBudget limits how long one case may run. The default is ten seconds.
+func WithBudget(d time.Duration) ReplayOption {
+	return replayOption(func(s *replaySettings) { s.budget = d })
 }
+
+// AsBaseline says that the code to replay is the old code, the one that was
+// captured. Each new case that masking has changed, or that [Mismatches] saved, is
+// rewritten to expect its output and calls. Other cases are only replayed, so a
+// second run changes nothing.
+//
+// What the code returns is stored as it is: it has seen only masked values, unless
+// it reads around the ledger. If CI is set, the replay fails and nothing is rewritten.
+func AsBaseline() ReplayOption { return replayOption(func(s *replaySettings) { s.baseline = true }) }
 
 // Approve rewrites failing cases to expect what the code does now. Each
 // argument lists "all", names of cases or fingerprints. A fingerprint approves
@@ -82,17 +92,14 @@ func (s *replaySettings) checkCredentials(before, after *casefile.Case) error {
 		strings.Join(paths[:min(len(paths), maxShown)], ", "))
 }
 
-// EachCase hands every case to visit, which runs it by calling replay before it
-// returns, or leaves it out of the Report by not doing so. It is for subtests
-// and progress.
-func EachCase(visit func(name string, replay func() Result)) ReplayOption {
-	return replayOption(func(s *replaySettings) { s.each = visit })
+func init() {
+	hook.EachCase = func(visit func(name string, replay func() Result)) ReplayOption {
+		return replayOption(func(s *replaySettings) { s.each = visit })
+	}
 }
 
-var asBaseline = replayOption(func(s *replaySettings) { s.baseline = true })
-
 func newReplaySettings(opts []ReplayOption) (replaySettings, error) {
-	s := replaySettings{timeout: 10 * time.Second}
+	s := replaySettings{budget: 10 * time.Second}
 	for _, o := range opts {
 		if o != nil {
 			o.replay(&s)
@@ -105,8 +112,8 @@ func newReplaySettings(opts []ReplayOption) (replaySettings, error) {
 	var err error
 	s.codec, err = s.known.codec(0)
 	err = errors.Join(err, s.rules.Err())
-	if s.timeout <= 0 {
-		err = errors.Join(err, fmt.Errorf("WithTimeout: %v is not a positive time", s.timeout))
+	if s.budget <= 0 {
+		err = errors.Join(err, fmt.Errorf("WithBudget: %v is not a positive time", s.budget))
 	}
 	if s.baseline || s.approval.Requested() {
 		err = errors.Join(err, casefile.MayRewrite())

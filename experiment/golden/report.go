@@ -18,11 +18,11 @@ const (
 	Phantom // every difference has been accepted by a rule
 	Mismatch
 	Panic
-	Timeout
+	OverBudget // the code did not return in time
 	Unreadable // the file is damaged, or of a newer format
 )
 
-var outcomeNames = [...]string{"cannot replay", "match", "phantom", "mismatch", "panic", "timeout", "unreadable"}
+var outcomeNames = [...]string{"cannot replay", "match", "phantom", "mismatch", "panic", "over budget", "unreadable"}
 
 // String returns the outcome in lower-case words.
 func (o Outcome) String() string {
@@ -42,7 +42,7 @@ type Result struct {
 	Err  error // why the outcome is none of Match, Phantom and Mismatch
 
 	NeedsBaseline bool // it fails, and masking may be why
-	Rewritten     bool // by Baseline or Approve
+	Rewritten     bool // by AsBaseline or Approve
 	Expired       bool // it was replayed all the same
 }
 
@@ -66,7 +66,7 @@ func (r Result) String() string {
 		lines = append(lines, "fingerprints: "+strings.Join(prints, ", "))
 	}
 	if r.NeedsBaseline {
-		lines = append(lines, "This case has no baseline, and masking can change the right answer: run golden.Baseline on the old code first.")
+		lines = append(lines, "This case has no baseline, and masking can change the right answer: replay the old code with golden.AsBaseline first.")
 	}
 	return strings.Join(lines, "\n")
 }
@@ -116,7 +116,7 @@ func (r Report) Summary() string {
 			counts = append(counts, fmt.Sprint(n, " ", what))
 		}
 	}
-	for _, o := range []Outcome{Match, Phantom, Mismatch, Panic, Timeout, CannotReplay, Unreadable} {
+	for _, o := range []Outcome{Match, Phantom, Mismatch, Panic, OverBudget, CannotReplay, Unreadable} {
 		add(r.Count(o), o.String())
 	}
 	var rewritten, expired int

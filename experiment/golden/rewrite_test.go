@@ -42,10 +42,10 @@ func TestAMaskedCaseAsksForABaselineAndThenHoldsTheOldCodesAnswer(t *testing.T) 
 	dir := captured(t, ship, parcel{"4 Harbour Road, Okinawa"})
 	report, err := golden.Replay(t.Context(), dir, ship)
 	must(t, err)
-	if mentions(t, report, "run golden.Baseline"); report.OK() {
+	if mentions(t, report, "golden.AsBaseline"); report.OK() {
 		t.Fatal("masking changed nothing")
 	}
-	summarized(t, "1 case: 1 match, 1 rewritten")(golden.Baseline(t.Context(), dir, ship))
+	summarized(t, "1 case: 1 match, 1 rewritten")(golden.Replay(t.Context(), dir, ship, golden.AsBaseline()))
 	summarized(t, "1 case: 1 match")(golden.Replay(t.Context(), dir, ship))
 	path, text := onlyFile(t, dir)
 	wantMode(t, path, 0o600)
@@ -58,10 +58,10 @@ func TestAMaskedCaseAsksForABaselineAndThenHoldsTheOldCodesAnswer(t *testing.T) 
 		q.Fee++
 		return q, err
 	}
-	if report = summarized(t, "1 case: 1 mismatch")(golden.Replay(t.Context(), dir, wrong)); strings.Contains(report.String(), "golden.Baseline") {
+	if report = summarized(t, "1 case: 1 mismatch")(golden.Replay(t.Context(), dir, wrong)); strings.Contains(report.String(), "golden.AsBaseline") {
 		t.Error(report)
 	}
-	summarized(t, "1 case: 1 mismatch")(golden.Baseline(t.Context(), dir, wrong))
+	summarized(t, "1 case: 1 mismatch")(golden.Replay(t.Context(), dir, wrong, golden.AsBaseline()))
 	if _, after := onlyFile(t, dir); after != text {
 		t.Error("a second baseline approved a change")
 	}
@@ -69,7 +69,7 @@ func TestAMaskedCaseAsksForABaselineAndThenHoldsTheOldCodesAnswer(t *testing.T) 
 
 func TestBaselineLeavesUnmaskedCasesAlone(t *testing.T) {
 	dir := captured(t, till{}.sell, 1)
-	summarized(t, "1 case: 1 mismatch")(golden.Baseline(t.Context(), dir, till{surcharge: 1}.sell))
+	summarized(t, "1 case: 1 mismatch")(golden.Replay(t.Context(), dir, till{surcharge: 1}.sell, golden.AsBaseline()))
 }
 
 func TestCasesAreApprovedAllByNameOrByFingerprint(t *testing.T) {
@@ -132,7 +132,7 @@ func TestNothingIsRewrittenWhenCIIsSet(t *testing.T) {
 	t.Setenv("CI", "true")
 	_, err := golden.Replay(t.Context(), dir, ship, golden.Approve("all"))
 	mentions(t, err, "CI is set")
-	_, err = golden.Baseline(t.Context(), dir, ship)
+	_, err = golden.Replay(t.Context(), dir, ship, golden.AsBaseline())
 	mentions(t, err, "CI is set")
 	mentions(t, golden.Snapshot(t.Context(), filepath.Join(dir, "new"), selling(till{}), golden.Approve("all")), "CI is set")
 	if !maps.Equal(before, contents(t, dir)) {
@@ -183,7 +183,7 @@ func TestASnapshotNoticesALedgerThatDiffersBetweenTwoRuns(t *testing.T) {
 	if mentions(t, result, "differs between two runs", "(calls).audit"); result.OK() || len(contents(t, filepath.Dir(file))) > 0 {
 		t.Error("it was pinned")
 	}
-	if result = golden.Snapshot(t.Context(), file, unstable, golden.Approve("all"), golden.AnyOrder()); !result.OK() {
+	if result = golden.Snapshot(t.Context(), file, unstable, golden.Approve("all"), golden.Unordered()); !result.OK() {
 		t.Error(result)
 	}
 }

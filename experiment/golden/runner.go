@@ -24,7 +24,7 @@ type runner struct {
 
 func (r *runner) do(ctx context.Context, limit time.Duration, f func() Result) Result {
 	if r.timeouts >= maxTimeouts {
-		return Result{Err: fmt.Errorf("it was not run, because %d cases have timed out", maxTimeouts)}
+		return Result{Err: fmt.Errorf("it was not run, because %d cases were over budget", maxTimeouts)}
 	}
 	if r.work == nil {
 		r.work, r.results = make(chan func() Result, 1), make(chan Result, 1)
@@ -41,7 +41,7 @@ func (r *runner) do(ctx context.Context, limit time.Duration, f func() Result) R
 		}
 	case <-timer.C:
 		r.timeouts++
-		result = Result{Outcome: Timeout, Err: fmt.Errorf("the code did not return within %v: see golden.WithTimeout", limit)}
+		result = Result{Outcome: OverBudget, Err: fmt.Errorf("the code did not return within %v: see golden.WithBudget", limit)}
 	case <-ctx.Done():
 		result.Err = context.Cause(ctx)
 	}

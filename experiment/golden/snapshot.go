@@ -95,7 +95,7 @@ func (s *snapshot) runTwice(ctx context.Context) ([]journal.Saved, Result) {
 	result := s.compare(ctx, calls, outermost(second.Save()))
 	if result.Outcome == Mismatch {
 		result.Outcome = CannotReplay
-		result.Err = errors.New(`the ledger differs between two runs: sort what comes from a map, take time and random values from the ledger, tag a field ledger:"volatile", or use golden.AnyOrder`)
+		result.Err = errors.New(`the ledger differs between two runs: sort what comes from a map, take time and random values from the ledger, tag a field ledger:"volatile", or use golden.Unordered`)
 	} else if result.OK() && err != nil {
 		result = Result{Err: fmt.Errorf("the function failed on its second run, with the answers of the first: %w", err)}
 	}

@@ -4,11 +4,13 @@ import (
 	"context"
 	"net/http"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/penguin/penguin/experiment/golden"
+	"github.com/penguin/penguin/experiment/golden/internal/hook"
 )
 
 const (
@@ -28,12 +30,12 @@ func ReplayHandler(t *testing.T, dir string, h http.Handler, opts ...golden.Repl
 	inSubtests(t, golden.ReplayHandler, dir, h, approving(opts))
 }
 
-// Baseline runs [golden.Baseline] if PENGUIN_BASELINE is set, and otherwise does
-// nothing. Put it on the line before [Replay].
+// Baseline replays the old code with [golden.AsBaseline] if PENGUIN_BASELINE is
+// set, and otherwise does nothing. Put it on the line before [Replay].
 func Baseline[In, Out any](t *testing.T, dir string, old func(context.Context, In) (Out, error), opts ...golden.ReplayOption) {
 	t.Helper()
 	if baselineRequested() {
-		t.Run("baseline", func(t *testing.T) { inSubtests(t, golden.Baseline[In, Out], dir, old, opts) })
+		t.Run("baseline", func(t *testing.T) { inSubtests(t, golden.Replay[In, Out], dir, old, with(opts, golden.AsBaseline())) })
 	}
 }
 
@@ -41,7 +43,7 @@ func Baseline[In, Out any](t *testing.T, dir string, old func(context.Context, I
 func BaselineHandler(t *testing.T, dir string, old http.Handler, opts ...golden.ReplayOption) {
 	t.Helper()
 	if baselineRequested() {
-		t.Run("baseline", func(t *testing.T) { inSubtests(t, golden.BaselineHandler, dir, old, opts) })
+		t.Run("baseline", func(t *testing.T) { inSubtests(t, golden.ReplayHandler, dir, old, with(opts, golden.AsBaseline())) })
 	}
 }
 
@@ -59,17 +61,23 @@ func baselineRequested() bool {
 }
 
 func approving(opts []golden.ReplayOption) []golden.ReplayOption {
-	return append(opts[:len(opts):len(opts)], golden.Approve(os.Getenv(approveVariable)))
+	return with(opts, golden.Approve(os.Getenv(approveVariable)))
 }
+
+func with(opts []golden.ReplayOption, more golden.ReplayOption) []golden.ReplayOption {
+	return append(slices.Clip(opts), more)
+}
+
+var eachCase = hook.EachCase.(func(func(string, func() golden.Result)) golden.ReplayOption)
 
 type replayFunc[Code any] func(context.Context, string, Code, ...golden.ReplayOption) (golden.Report, error)
 
 func inSubtests[Code any](t *testing.T, replay replayFunc[Code], dir string, code Code, opts []golden.ReplayOption) {
 	t.Helper()
-	subtests := golden.EachCase(func(name string, replay func() golden.Result) {
+	subtests := eachCase(func(name string, replay func() golden.Result) {
 		t.Run(name, func(t *testing.T) { report(t, replay()) })
 	})
-	all, err := replay(t.Context(), dir, code, append(opts[:len(opts):len(opts)], subtests)...)
+	all, err := replay(t.Context(), dir, code, with(opts, subtests)...)
 	if err != nil && all.Count(golden.Unreadable) == 0 { // those have failed their subtests
 		t.Fatal(err)
 	}
