@@ -101,8 +101,9 @@ func WithMasking(rules ...mask.Rule) Option {
 	return set(func(s *settings) { s.maskRules = append(s.maskRules, rules...) })
 }
 
-// WithVersion names the version of the candidate, such as a commit. Results
-// carry it, and a store starts the evidence afresh for each new one.
+// WithVersion names the version of the candidate. Results carry it, and a store
+// keeps evidence by it, so change it whenever the candidate changes. Without
+// one, a store takes every build of the program for a new version.
 func WithVersion(version string) Option { return set(func(s *settings) { s.version = version }) }
 
 // WithLogger receives the experiment's own faults and notices, and its results

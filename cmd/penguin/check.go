@@ -43,7 +43,7 @@ func newCheckCommand() *cobra.Command {
   faults         the experiment itself failed, in a rule or a hook for instance
   lost_runs      calls were drawn but left no result
   ramp_lowered   a guard lowered the ramp, and nobody has moved it since
-  silent         no job has reported, and the ramp is not off
+  silent         no job has reported, and it is neither retired nor off
 
 Exit codes: 0 all is well, 1 something needs attention, 2 trouble.`,
 		Example: `  penguin check --store penguin.db
@@ -124,7 +124,7 @@ func (c *checkCommand) run(cmd *cobra.Command, names []string) error {
 func checkReady(ctx context.Context, s *store.Store, names []string) (alerts []alert.Alert, err error) {
 	reports, err := readReports(ctx, s, names, store.Query{Brief: true, Since: time.Now()})
 	for _, r := range reports {
-		if r.Verdict.Status != ramp.Ready {
+		if r.Verdict.Status != ramp.Ready && (r.Retired.IsZero() || len(names) > 0) {
 			alerts = append(alerts, alert.Alert{Kind: notReady, Experiment: r.Experiment, Candidate: r.Candidate, Message: r.Verdict.String()})
 		}
 	}

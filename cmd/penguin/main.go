@@ -25,6 +25,7 @@ func commands() []*cobra.Command {
 		newReportCommand(),
 		newRampCommand(),
 		newPhantomCommand(),
+		newRetireCommand(),
 		newCheckCommand(),
 		newMetricsCommand(),
 		newServeCommand(),

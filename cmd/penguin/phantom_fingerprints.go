@@ -66,7 +66,9 @@ func (fs *fingerprints) entry(id string) *fingerprint {
 	return fs.byID[id]
 }
 
-func readFingerprints(ctx context.Context, s *store.Store, e store.Experiment) (*fingerprints, error) {
+// readFingerprints reads the current version, and earlier ones only while a
+// wanted fingerprint has not been seen, since each costs as much as a report.
+func readFingerprints(ctx context.Context, s *store.Store, e store.Experiment, wanted []string) (*fingerprints, error) {
 	phantoms, err := s.Phantoms(ctx, e.Name)
 	if err != nil {
 		return nil, err
@@ -76,8 +78,8 @@ func readFingerprints(ctx context.Context, s *store.Store, e store.Experiment) (
 		fs.entry(p.Fingerprint).phantom = &p
 	}
 	for i, version := range e.Versions {
-		if i > 0 && version.Name == "" { // a query would take it for the current one
-			continue
+		if i > 0 && !slices.ContainsFunc(wanted, fs.unseen) {
+			break
 		}
 		for _, candidate := range version.Candidates {
 			r, err := s.Report(ctx, store.Query{Experiment: e.Name, Version: version.Name, Candidate: candidate, Since: time.Now()})
@@ -88,6 +90,13 @@ func readFingerprints(ctx context.Context, s *store.Store, e store.Experiment) (
 		}
 	}
 	return fs, nil
+}
+
+// unseen reports whether reading on could tell more about what was typed.
+func (fs *fingerprints) unseen(typed string) bool {
+	start := tidyFingerprint(typed)
+	return fingerprintStart.MatchString(start) &&
+		!slices.ContainsFunc(fs.all, func(f *fingerprint) bool { return f.finding != nil && strings.HasPrefix(f.id, start) })
 }
 
 func (fs *fingerprints) learn(clusters []publisher.Cluster, current bool) {
@@ -122,7 +131,7 @@ func fingerprintsFor(ctx context.Context, s *store.Store, args []string) (*finge
 	} else if e.Ramp == nil {
 		return nil, nil, errNoRamp(e.Name)
 	}
-	known, err := readFingerprints(ctx, s, e)
+	known, err := readFingerprints(ctx, s, e, args)
 	return known, args, err
 }
 

@@ -51,12 +51,17 @@ func listPhantoms(ctx context.Context, s *store.Store, names []string) ([]listed
 	}
 	phantoms := []listedPhantom{}
 	for _, e := range experiments {
-		if stored, err := s.Phantoms(ctx, e.Name); err != nil {
+		stored, err := s.Phantoms(ctx, e.Name)
+		if err != nil {
 			return nil, err
 		} else if len(stored) == 0 {
 			continue
 		}
-		known, err := readFingerprints(ctx, s, e)
+		var ids []string
+		for _, p := range stored {
+			ids = append(ids, p.Fingerprint)
+		}
+		known, err := readFingerprints(ctx, s, e, ids)
 		if err != nil {
 			return nil, err
 		}

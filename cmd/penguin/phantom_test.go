@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/penguin/penguin/compare"
+	"github.com/penguin/penguin/internal/testdb"
 	"github.com/penguin/penguin/internal/testenv"
 	"github.com/penguin/penguin/publisher"
 	"github.com/penguin/penguin/publisher/store"
@@ -100,4 +102,18 @@ func TestABadPhantomChangesNothing(t *testing.T) {
 	}
 	penguin(t, "phantom", "add", "billing", "0123456789ab", "0123456789ac", "--unseen", "-m", "x").want(t, exitOK, "unseen")
 	penguin(t, "phantom", "remove", "billing", "0123").want(t, exitTrouble, "0123456789ab, 0123456789ac")
+}
+
+func TestEarlierVersionsAreReadOnlyForWhatTheCurrentOneLacks(t *testing.T) {
+	location := useStore(t)
+	publishTo(t, location, 1, publisher.Result{Experiment: "billing", Version: "v0", Outcome: publisher.Mismatch,
+		Findings: []publisher.Finding{{Fingerprint: taxFingerprint, Pattern: "Tax", Kind: compare.Changed, Cause: compare.ValueCause}}})
+	startJob(t, location, "billing", everyCall).call(1, invoice{Total: 1})
+	penguin(t, "phantom", "add", taxFingerprint[:4], "-m", "fine").want(t, exitOK, "value at Tax")
+	penguin(t, "phantom", "list").want(t, exitOK, "value at Tax")
+	penguin(t, "phantom", "remove", taxFingerprint).want(t, exitOK)
+
+	testdb.Exec(t, "sqlite", location, `UPDATE penguin_records SET data = 'unreadable' WHERE kind = 'digest' AND version = 'v0'`)
+	penguin(t, "phantom", "add", totalFingerprint[:4], "-m", "fine").want(t, exitOK, "value at Total")
+	penguin(t, "phantom", "list").want(t, exitOK, "value at Total")
 }

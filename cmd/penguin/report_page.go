@@ -88,6 +88,9 @@ func (p reportPage) summary() {
 			factOf("Seen", between(p.FirstSeen, p.LastSeen), " UTC"))
 	}
 	facts = append(facts, factOf("Last job", ago(p.LastRun)))
+	if !p.Retired.IsZero() {
+		facts = append(facts, factOf("Retired", moment(p.Retired), " UTC"))
+	}
 	if p.Ramp != nil {
 		facts = append(facts, factOf("Ramp", standing(p.Ramp)))
 	}

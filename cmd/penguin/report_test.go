@@ -82,7 +82,7 @@ func TestSeveralExperimentsOrCandidatesGetALineEach(t *testing.T) {
 	startJob(t, location, "billing", ramp.Plan{})
 	penguin(t, "report").want(t, exitOK, "not enough evidence", "none yet", "1/1000, step 1 of 8")
 	publishTo(t, location, 1, differenceAt("Rank", publisher.Result{Experiment: "search", Candidate: "fast"}), publisher.Result{Experiment: "search", Candidate: "exact", Outcome: publisher.Match})
-	penguin(t, "report").want(t, exitOK, "billing v1\n", "search/exact\n", "search/fast\n", "Name an experiment").without(t, "Rank")
+	penguin(t, "report").want(t, exitOK, "billing v1\n", "search/exact build-", "search/fast build-", "Name an experiment").without(t, "Rank")
 	penguin(t, "report", "--all").want(t, exitOK, "🐧 billing v1", "Rank")
 	penguin(t, "report", "search").want(t, exitOK, "🐧 search/exact", "🐧 search/fast").without(t, "billing")
 	penguin(t, "report", "--candidate", "fast").want(t, exitOK, "search/fast").without(t, "exact", "billing")

@@ -104,7 +104,7 @@ func decoded[T any](t *testing.T, o outcome) (v T) {
 
 var storeCommands = [][]string{
 	{"report"}, {"check"}, {"metrics"}, {"metrics", "--listen", "0"}, {"ramp", "show"}, {"ramp", "off"}, {"ramp", "set", "5%", "-m", "why"},
-	{"phantom", "list"}, {"phantom", "add", "abcd", "-m", "why"}, {"phantom", "remove", "abcd"},
+	{"phantom", "list"}, {"phantom", "add", "abcd", "-m", "why"}, {"phantom", "remove", "abcd"}, {"retire", "billing"},
 }
 
 func TestNoCommandCreatesAStoreOrTouchesAnotherFile(t *testing.T) {

@@ -68,7 +68,7 @@ func (l Limits) health(e store.Experiment, now time.Time) (alerts []Alert) {
 		message := fmt.Sprintf("a guard lowered the ramp to %v because %s", e.Ramp.Step, e.Ramp.Alarm)
 		alerts = append(alerts, Alert{Kind: RampLowered, Experiment: e.Name, Message: message})
 	}
-	if off := e.Ramp != nil && e.Ramp.Number == 0; !off && now.Sub(e.LastRun) > l.Silence {
+	if resting := !e.Retired.IsZero() || e.Ramp != nil && e.Ramp.Number == 0; !resting && now.Sub(e.LastRun) > l.Silence {
 		message := fmt.Sprintf("no job has reported for %s, longer than %s", span(now.Sub(e.LastRun)), span(l.Silence))
 		alerts = append(alerts, Alert{Kind: Silent, Experiment: e.Name, Message: message})
 	}

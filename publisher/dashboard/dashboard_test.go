@@ -102,9 +102,9 @@ func TestVersionsAndStepsAreMarkedAndEarlierCausesCanBeReached(t *testing.T) {
 	get(t, h, links[5], 200).want("Version v1 · Last result 35 days ago", "This is an earlier version", "Penguins (7)")
 }
 
-func TestAnUnnamedVersionOrCandidateIsNotTakenForTheCurrentOne(t *testing.T) {
+func TestAnEarlierVersionOrUnnamedCandidateIsNotTakenForTheCurrentOne(t *testing.T) {
 	location := newFile(t)
-	publish(t, location, differing(match("prices", ""), compare.ValueCause, "Old", "1", "2"))
+	publish(t, location, differing(match("prices", "v1"), compare.ValueCause, "Old", "1", "2"))
 	named := match("prices", "v2")
 	publish(t, location, named, named)
 	h := handlerOf(t, location)
@@ -114,7 +114,7 @@ func TestAnUnnamedVersionOrCandidateIsNotTakenForTheCurrentOne(t *testing.T) {
 	named.Candidate, named.Version = "fast", "v3"
 	publish(t, location, named)
 	get(t, h, "?experiment=prices", 200).want("Candidate fast")
-	get(t, h, "?experiment=prices&version=", 200).want("value at Old")
+	get(t, h, "?experiment=prices&version=v1", 200).want("value at Old")
 }
 
 func TestEveryCauseIsOnExactlyOnePage(t *testing.T) {

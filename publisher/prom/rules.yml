@@ -104,7 +104,7 @@ groups:
           summary: "{{ $labels.experiment }}: a guard has lowered the ramp"
           description: "`penguin ramp show` says why."
 
-      # An experiment whose metrics vanish is remembered for a day. One whose ramp is off is let be.
+      # An experiment whose metrics vanish is remembered for a day. One that is retired or off is let be.
       - alert: PenguinSilent
         expr: |
           group by (experiment) (
@@ -116,6 +116,7 @@ groups:
             or increase(penguin_skips_total[1h]) > 0
             or max_over_time(penguin_store_last_run_timestamp_seconds[1h]) > time() - 3600
             or penguin_store_ramp_step == 0 and penguin:stored:latest
+            or last_over_time(penguin_store_retired[1d]) == 1 and last_over_time(penguin:stored:latest[1d])
           )
         labels: {severity: warning}
         annotations:

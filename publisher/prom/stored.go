@@ -22,7 +22,7 @@ const storeLabel = "store"
 
 type storeDescriptions struct {
 	*descriptions
-	created, lastRun, rampStep, rampLowered *prometheus.Desc
+	created, lastRun, retired, rampStep, rampLowered *prometheus.Desc
 }
 
 func describeStore(common ...string) storeDescriptions {
@@ -31,6 +31,7 @@ func describeStore(common ...string) storeDescriptions {
 		descriptions: d,
 		created:      d.add("created_timestamp_seconds", "When the totals were zero."),
 		lastRun:      d.add("last_run_timestamp_seconds", "When a job last reported, even if it sampled nothing."),
+		retired:      d.add("retired", "1 once the experiment is retired."),
 		rampStep:     d.add("ramp_step", "The ramp's step, from 1; 0 is off."),
 		rampLowered:  d.add("ramp_lowered", "1 from when a guard lowers the ramp until a person moves it."),
 	}
@@ -111,13 +112,17 @@ func (s snapshot) Collect(ch chan<- prometheus.Metric) {
 		e.totals(x.totals)
 		e.gauge(s.created, float64(x.Created.Unix()))
 		e.gauge(s.lastRun, float64(x.LastRun.Unix()))
+		e.gauge(s.retired, oneIf(!x.Retired.IsZero()))
 		if x.Ramp != nil {
-			lowered := 0.0
-			if selection.Lowered(x.Experiment) {
-				lowered = 1
-			}
 			e.gauge(s.rampStep, float64(x.Ramp.Number))
-			e.gauge(s.rampLowered, lowered)
+			e.gauge(s.rampLowered, oneIf(selection.Lowered(x.Experiment)))
 		}
 	}
+}
+
+func oneIf(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
 }

@@ -27,6 +27,7 @@ type control struct {
 	State    steering.State     `json:"state"`
 	Phantoms map[string]Phantom `json:"phantoms,omitempty"`
 	Epoch    int64              `json:"epoch"` // counts the phantoms added
+	Retired  time.Time          `json:"retired,omitzero"`
 }
 
 // adopt takes plan on. The state is fitted only to steps that are new, so a
@@ -69,7 +70,12 @@ func (s *Store) change(ctx context.Context, experiment string, f func(t *transac
 	if err != nil {
 		return err
 	}
-	return s.db.update(ctx, name, func(t *transaction, c *control) error { return f(t, name, c) })
+	return s.db.update(ctx, name, func(t *transaction, c *control) error {
+		if _, found := t.control(name); !found {
+			return fmt.Errorf("experiment %q: %w; it has just been deleted", name, ErrNotFound)
+		}
+		return f(t, name, c)
+	})
 }
 
 // MoveRamp changes an experiment's ramp by hand, and records why. Here as
@@ -84,7 +90,9 @@ func (s *Store) MoveRamp(ctx context.Context, experiment string, move ramp.Move,
 			return fmt.Errorf("%q has no ramp: its job does not use a Migration", name)
 		}
 		change, err = c.Plan.Apply(&c.State, move, reason, time.Now().UTC())
-		t.record(name, change)
+		if t.record(name, change); c.State.Number > 0 {
+			c.Retired = time.Time{}
+		}
 		return err
 	})
 	if err != nil {

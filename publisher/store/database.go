@@ -11,7 +11,10 @@ import (
 	"time"
 )
 
-const busyPatience = 30 * time.Second
+const (
+	busyPatience = 30 * time.Second
+	lastChance   = 250 * time.Millisecond
+)
 
 type database struct {
 	*dialect
@@ -21,6 +24,7 @@ type database struct {
 	readOnly bool
 
 	exists, prepared atomic.Bool
+	unansweredSince  atomic.Pointer[time.Time]   // nil if the last try to begin a transaction was answered
 	identity         atomic.Pointer[fs.FileInfo] // of the file, when last seen
 }
 
@@ -107,7 +111,11 @@ func (db *database) transact(ctx context.Context, write bool, f func(*transactio
 				err = fmt.Errorf("a record is damaged, or the driver failed: %v", p)
 			}
 		}()
+		db.unansweredSince.CompareAndSwap(nil, new(time.Now()))
 		tx, err := db.pool.BeginTx(ctx, options)
+		if err == nil || ctx.Err() == nil { // a refusal is an answer too
+			db.unansweredSince.Store(nil)
+		}
 		if err != nil {
 			return err
 		}
@@ -123,6 +131,31 @@ func (db *database) transact(ctx context.Context, write bool, f func(*transactio
 		}
 		return tx.Commit()
 	})
+}
+
+var errUnanswered = errors.New("the server does not answer")
+
+// unlessUnanswered returns a context that ends once a server has not answered
+// for patience, counted from the first try that it left unanswered. A server
+// that has been gone for long still gets a moment, in case it is back.
+func (db *database) unlessUnanswered(ctx context.Context, patience time.Duration) (context.Context, context.CancelFunc) {
+	if db.file != "" {
+		return ctx, func() {}
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	go func() {
+		for tick := time.Tick(lastChance); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-tick:
+				if since := db.unansweredSince.Load(); since != nil && time.Since(*since) >= patience {
+					cancel(errUnanswered)
+				}
+			}
+		}
+	}()
+	return ctx, func() { cancel(nil) }
 }
 
 func (db *database) whileBusy(ctx context.Context, f func() error) error {

@@ -19,7 +19,8 @@
 // # Reading and control
 //
 // [Store.Experiments], [Store.Report] and [Store.Trend] read.
-// [Store.MoveRamp], [Store.AddPhantom] and [Store.RemovePhantom] reach running
-// jobs within seconds. None of them creates a store. All the text that they
-// return is masked but is still users' text: escape it where it is shown.
+// [Store.MoveRamp], [Store.AddPhantom], [Store.RemovePhantom] and [Store.Retire]
+// reach running jobs within seconds.
+// None of them creates a store. All the text that they return is masked
+// but is still users' text: escape it where it is shown.
 package store

@@ -31,7 +31,7 @@ func job(ctx context.Context, path string) {
 	check(err)
 	defer s.Close(ctx)
 	m := s.Migration(ramp.Plan{})
-	e, err := experiment.New("allocate", experiment.WithVersion("v2"),
+	e, err := experiment.New("allocate",
 		experiment.WithSampler(m), experiment.WithPublisher(m), experiment.WithRules(compare.PhantomsFrom(m)))
 	check(err)
 	defer e.Close(ctx)

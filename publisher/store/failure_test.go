@@ -192,3 +192,18 @@ func TestCloseWritesThoughItsContextHasEnded(t *testing.T) {
 	})
 	equal(t, "total", total(t, open(t, path)), 2)
 }
+
+func TestClosingGivesUpOnAServerThatNeverAnswers(t *testing.T) {
+	t.Parallel()
+	silent := must(net.Listen("tcp", "127.0.0.1:0"))
+	defer silent.Close()
+	s := open(t, "postgres://u@"+silent.Addr().String()+"/p", store.WithStartTimeout(20*time.Millisecond))
+	e := migrate(t, s, always)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+	defer cancel()
+	for _, err := range []error{e.Close(ctx), s.Close(ctx)} {
+		if err == nil || !strings.Contains(err.Error(), "does not answer") {
+			t.Errorf("got %v", err)
+		}
+	}
+}

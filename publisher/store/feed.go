@@ -68,7 +68,10 @@ func (f *feed) add(r *publisher.Result) error {
 	return nil
 }
 
-func (f *feed) watch(s publisher.Source) {
+func (f *feed) watch(s publisher.Source) (err error) {
+	if s.Version, err = orBuild(s.Version); err != nil {
+		return err
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	b := f.batch()
@@ -81,6 +84,7 @@ func (f *feed) watch(s publisher.Source) {
 	if s.Stats != nil && (len(s.Candidates) == 0 || len(f.sources) == 0) {
 		f.sources = append(f.sources, &source{version: s.Version, stats: s.Stats})
 	}
+	return nil
 }
 
 func (f *feed) close() {
@@ -89,7 +93,8 @@ func (f *feed) close() {
 	f.closed = true
 }
 
-func (f *feed) unwritten() (results uint64) {
+// held counts the results that are not written yet.
+func (f *feed) held() (results uint64) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, b := range []*batch{f.sealed, f.pending} {
@@ -97,8 +102,13 @@ func (f *feed) unwritten() (results uint64) {
 			results += b.results
 		}
 	}
-	f.sealed, f.pending, f.sources = nil, nil, nil
 	return results
+}
+
+func (f *feed) discard() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.sealed, f.pending, f.sources = nil, nil, nil
 }
 
 func (f *feed) inTurn(ctx context.Context, do func(context.Context) error) error {

@@ -54,10 +54,10 @@ func (m *Migration) Watch(source publisher.Source) error {
 	if err != nil {
 		return err
 	}
-	if f.watch(source); first {
+	if err = f.watch(source); err == nil && first {
 		m.awaitState(f)
 	}
-	return nil
+	return err
 }
 
 func (m *Migration) checkWiring(source publisher.Source) error {

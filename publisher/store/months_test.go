@@ -122,3 +122,19 @@ func TestCloseWaitsForALockUntilItsDeadline(t *testing.T) {
 		equal(t, "total", total(t, other), 3)
 	})
 }
+
+func TestResultsReviveARetiredExperimentOnlyAfterAnHour(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := open(t, tempFile(t))
+		retired := func() bool {
+			publish(s, 1, result("v1", time.Now()))
+			return !report(t, s, store.Query{}).Retired.IsZero()
+		}
+		equal(t, "at first", retired(), false)
+		ok(s.Retire(t.Context(), "allocate"))
+		time.Sleep(59 * time.Minute)
+		equal(t, "as the last jobs end", retired(), true)
+		time.Sleep(2 * time.Minute)
+		equal(t, "once it runs on", retired(), false)
+	})
+}

@@ -20,9 +20,10 @@ type Experiment struct {
 	Span
 	History
 	LastRun    time.Time   `json:"last_run"`
-	Candidates []string    `json:"candidates"`     // of all versions; "" is the single unnamed one
-	Versions   []Version   `json:"versions"`       // the current one first, then those it replaced; at most 32
-	Ramp       *ramp.State `json:"ramp,omitempty"` // nil without a Migration
+	Retired    time.Time   `json:"retired,omitzero"` // see [Store.Retire]
+	Candidates []string    `json:"candidates"`       // of all versions; "" is the single unnamed one
+	Versions   []Version   `json:"versions"`         // the current one first, then those it replaced; at most 32
+	Ramp       *ramp.State `json:"ramp,omitempty"`   // nil without a Migration
 }
 
 // History dates an experiment's start in the store, and the library's last troubles with it.
@@ -57,7 +58,7 @@ type Version struct {
 // Experiments lists the experiments by name.
 func (s *Store) Experiments(ctx context.Context) ([]Experiment, error) {
 	return each(ctx, s, func(c *control, o *overview) Experiment {
-		e := Experiment{Name: o.Totals.Experiment, Span: o.Span, History: o.History, LastRun: o.LastRun, Candidates: o.candidates(), Versions: o.Versions}
+		e := Experiment{Name: o.Totals.Experiment, Span: o.Span, History: o.History, LastRun: o.LastRun, Retired: c.Retired, Candidates: o.candidates(), Versions: o.Versions}
 		if c.Plan != nil {
 			e.Ramp = &c.State.State
 		}

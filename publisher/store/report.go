@@ -42,7 +42,8 @@ type Report struct {
 	// examples, and the slow keys. Its String is the table for a terminal.
 	publisher.Report
 	Span              // of this version's results
-	LastRun time.Time `json:"last_run"` // when a job of any version last reported
+	LastRun time.Time `json:"last_run"`         // when a job of any version last reported
+	Retired time.Time `json:"retired,omitzero"` // see [Store.Retire]
 
 	Windows          []WindowRuns `json:"windows"` // by name; "" is outside any named window
 	ControlLatency   Latency      `json:"control_latency"`
@@ -136,7 +137,7 @@ func (t *transaction) report(c *control, o *overview, version, candidate string,
 		plan.Ready = *q.Ready
 	}
 	r := &Report{
-		Format: ReportFormat, Report: digest.Report(experiment, candidate), Span: tally.Span, LastRun: o.LastRun,
+		Format: ReportFormat, Report: digest.Report(experiment, candidate), Span: tally.Span, LastRun: o.LastRun, Retired: c.Retired,
 		ControlLatency: tally.Control.latency(), CandidateLatency: tally.Candidate.latency(),
 		Skips: stats.Skips, Faults: stats.Faults, Dropped: stats.Dropped, Rules: stats.Rules,
 		Verdict: plan.Judge(c.State, version, tally.evidence(c, stats.Lost(), time.Now())),

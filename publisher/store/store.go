@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -21,6 +22,7 @@ const (
 	maxExperiments = 256
 	writePatience  = 5 * time.Second
 	lastPatience   = time.Second // at Close, for a store that has just failed
+	answerPatience = time.Second // for a server that does not answer; twice that if results are at stake
 )
 
 // Errors to test for with [errors.Is].
@@ -117,9 +119,13 @@ func (s *Store) Ping(ctx context.Context) error {
 	return s.db.read(ctx, func(*transaction) error { return nil })
 }
 
-// Publish counts r in memory. It never waits for the database.
+// Publish counts r in memory. It never waits for the database. A result without
+// a version counts under this program's commit, or else a digest of its executable.
 func (s *Store) Publish(_ context.Context, r publisher.Result) error {
 	f, err := s.feed(r.Experiment)
+	if err == nil {
+		r.Version, err = orBuild(r.Version)
+	}
 	if err == nil {
 		err = f.add(&r)
 	}
@@ -133,7 +139,7 @@ func (s *Store) Publish(_ context.Context, r publisher.Result) error {
 func (s *Store) Watch(source publisher.Source) error {
 	f, err := s.feed(source.Experiment)
 	if err == nil {
-		f.watch(source)
+		err = f.watch(source)
 	}
 	return err
 }
@@ -202,33 +208,51 @@ func (s *Store) complain(err error) {
 }
 
 // Flush writes what has been published so far, and takes any step of a ramp
-// that is due. It waits five seconds at most. After a failure the results stay
-// in memory for the next try.
+// that is due. It waits five seconds at most, and less for a server that does
+// not answer at all. After a failure the results stay in memory for the next try.
 func (s *Store) Flush(ctx context.Context) error {
+	patience := max(s.startTimeout, answerPatience)
+	if s.holdsResults() {
+		patience = max(patience, 2*answerPatience)
+	}
+	return s.flush(ctx, patience)
+}
+
+func (s *Store) holdsResults() bool {
+	return slices.ContainsFunc(s.allFeeds(), func(f *feed) bool { return f.held() > 0 })
+}
+
+func (s *Store) flush(ctx context.Context, forAnswer time.Duration) error {
 	ctx, cancel := context.WithTimeout(ctx, writePatience)
 	defer cancel()
+	ctx, stop := s.db.unlessUnanswered(ctx, forAnswer)
+	defer stop()
 	var errs []error
 	for _, f := range s.allFeeds() {
 		errs = append(errs, f.flush(ctx))
 	}
-	return errors.Join(errs...)
+	err := errors.Join(errs...)
+	if err != nil && errors.Is(context.Cause(ctx), errUnanswered) {
+		return s.db.fail(errUnanswered)
+	}
+	return err
 }
 
 // insist flushes again for as long as the tries fail by running out of time.
 func (s *Store) insist(ctx context.Context) error {
 	for {
 		began := time.Now()
-		if err := s.Flush(ctx); err == nil || ctx.Err() != nil || time.Since(began) < writePatience {
+		if err := s.flush(ctx, math.MaxInt64); err == nil || ctx.Err() != nil || time.Since(began) < writePatience {
 			return err
 		}
 	}
 }
 
 // Close flushes, ends the store's goroutines and closes the database. Close
-// the experiments first. It waits for a slow or locked database until ctx's
-// deadline, or without one for five seconds at most. Results that could not be
-// written are counted in [Store.Dropped], in the error and in the log. Closing
-// twice is harmless.
+// the experiments first. If results are unwritten it waits for a slow or locked
+// database until ctx's deadline, and otherwise as long as [Store.Flush]. Results
+// that could not be written are counted in [Store.Dropped], in the error and in
+// the log. Closing twice is harmless.
 func (s *Store) Close(ctx context.Context) error {
 	if s == nil {
 		return nil
@@ -243,7 +267,7 @@ func (s *Store) Close(ctx context.Context) error {
 	s.end()
 	s.workers.Wait()
 
-	feeds, patience := s.allFeeds(), writePatience
+	feeds, patience, flush := s.allFeeds(), writePatience, s.Flush
 	for _, f := range feeds {
 		if f.close(); f.failing.Load() {
 			patience = lastPatience
@@ -254,13 +278,17 @@ func (s *Store) Close(ctx context.Context) error {
 		ctx, patience = context.WithoutCancel(ctx), lastPatience
 	} else if deadline, ok := ctx.Deadline(); ok {
 		patience = time.Until(deadline)
+		if s.holdsResults() {
+			flush = s.insist
+		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	err := s.insist(ctx)
+	err := flush(ctx)
 	var lost uint64
 	for _, f := range feeds {
-		lost += f.unwritten()
+		lost += f.held()
+		f.discard()
 	}
 	if s.dropped.Add(lost); lost > 0 {
 		err = errors.Join(fmt.Errorf("store: %d results were not written", lost), err)

@@ -53,6 +53,9 @@ func (w batchWriter) write(writer string) {
 	w.get(overviewKey, &o)
 	o.Totals.Merge(&w.batch.totals)
 	o.LastRun = w.now
+	if w.batch.results > 0 && w.now.Sub(w.control.Retired) > lastResults {
+		w.control.Retired = time.Time{}
+	}
 	o.note(w.batch.totals.Stats, w.now)
 	for cause, emoji := range w.batch.emoji {
 		learnEmoji(&o.Emoji, cause, emoji)

@@ -296,6 +296,20 @@ tests:
         eval_time: 120m
         exp_samples: [{labels: '{experiment="b"}', value: 1}]
 
+  - name: "a retired experiment is let be, also once deleted, but not once revived"
+    interval: 5m
+    input_series:
+      - {series: 'penguin_store_last_run_timestamp_seconds{experiment="a", store="s1", instance="gw"}', values: 0x30}
+      - {series: 'penguin_store_retired{experiment="a", store="s1", instance="gw"}', values: 1x30}
+      - {series: 'penguin_store_last_run_timestamp_seconds{experiment="b", store="s2", instance="gw"}', values: 0x3 stale}
+      - {series: 'penguin_store_retired{experiment="b", store="s2", instance="gw"}', values: 0 0 1 1 stale}
+      - {series: 'penguin_store_last_run_timestamp_seconds{experiment="c", store="s3", instance="gw"}', values: 0x30}
+      - {series: 'penguin_store_retired{experiment="c", store="s3", instance="gw"}', values: 1x3 0x26}
+    promql_expr_test:
+      - expr: sum by (experiment, candidate, part, reason) (ALERTS{alertname="PenguinSilent"})
+        eval_time: 120m
+        exp_samples: [{labels: '{experiment="c"}', value: 1}]
+
   - name: "a process is silent without calls or when gone, but not while it only skips"
     interval: 5m
     input_series:
