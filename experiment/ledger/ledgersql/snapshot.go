@@ -57,13 +57,27 @@ type snapshot struct {
 	reaches map[string]backend.Reach // by Statement.Key
 }
 
-func (p *snapshotPool) pin(ctx context.Context) (*snapshot, error) {
+// takeSlot looks once more when its time is up: on a busy machine that can
+// pass before the first look, and select picks at random among ready cases.
+func (p *snapshotPool) takeSlot(patience time.Duration) error {
 	select {
 	case p.slots <- struct{}{}:
+		return nil
 	case <-p.open.Done():
-		return nil, errors.New("the database is closed")
-	case <-time.After(slotWait):
-		return nil, fmt.Errorf("all %d snapshots are in use; see ledgersql.WithMaxSnapshots", cap(p.slots))
+		return errors.New("the database is closed")
+	case <-time.After(patience):
+	}
+	select {
+	case p.slots <- struct{}{}:
+		return nil
+	default:
+		return fmt.Errorf("all %d snapshots are in use; see ledgersql.WithMaxSnapshots", cap(p.slots))
+	}
+}
+
+func (p *snapshotPool) pin(ctx context.Context) (*snapshot, error) {
+	if err := p.takeSlot(slotWait); err != nil {
+		return nil, err
 	}
 	conn, err := p.readers.Conn(ctx)
 	if err != nil {
