@@ -75,10 +75,11 @@ func newSoak(t *testing.T, d databases) *soak {
 	var errs [5]error
 	s.metrics, errs[0] = prom.New(s.registry)
 	s.store, errs[1] = store.Open(d.location, store.WithLogger(s.log), store.WithInterval(250*time.Millisecond), store.WithStartTimeout(patience))
-	s.doomed, errs[2] = store.Open(s.doomedPath, store.WithLogger(s.log))
+	// Its first failed write would set a batch aside and start a second: a step in the heap, at no fixed time.
+	s.doomed, errs[2] = store.Open(s.doomedPath, store.WithLogger(s.log), store.WithInterval(time.Hour))
 	draw := sampler.Func(func(sampler.Call) bool { return rand.IntN(20) == 0 && s.drawnForCapture.Add(1) > 0 })
-	s.captured, errs[3] = golden.NewRecorder(s.goldenDir+"/captured", golden.WithSampler(draw), golden.WithMaxCases(1+*calls/1000), golden.WithLogger(s.log))
-	s.mismatches, errs[4] = golden.NewRecorder(s.goldenDir+"/mismatches", golden.WithMaxCases(1+*calls/1000), golden.WithLogger(s.log))
+	s.captured, errs[3] = golden.NewRecorder(s.goldenDir+"/captured", golden.WithSampler(draw), golden.WithMaxCases(1+*calls/10_000), golden.WithLogger(s.log))
+	s.mismatches, errs[4] = golden.NewRecorder(s.goldenDir+"/mismatches", golden.WithMaxCases(1+*calls/10_000), golden.WithLogger(s.log))
 	must(t, errors.Join(errs[:]...))
 	s.addLanes()
 	return s
