@@ -3,6 +3,7 @@ package soak
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io/fs"
 	"maps"
 	"os"
@@ -114,6 +115,9 @@ func (s *soak) storeAccount(l *lane, stored *store.Store) (a account) {
 	var sum publisher.Stats
 	for _, candidate := range candidates {
 		r, err := stored.Report(s.t.Context(), store.Query{Experiment: l.name, Candidate: candidate})
+		if errors.Is(err, store.ErrNotFound) { // then it has no results, which the sums show
+			continue
+		}
 		must(s.t, err)
 		sum = sum.Plus(publisher.Stats{Outcomes: r.Outcomes})
 		a.counters = &publisher.Stats{Skips: r.Skips, Faults: r.Faults, Dropped: r.Dropped}
@@ -137,20 +141,11 @@ func (s *soak) checkDoomedStore() {
 	if s.doomed.Close(ctx) == nil {
 		s.t.Error("a locked store was closed without an error")
 	}
-	all, err := s.reopen(s.doomedPath).Totals(s.t.Context())
-	must(s.t, err)
+	remains := s.reopen(s.doomedPath)
 	var given, stored uint64
 	for _, l := range s.lanes {
 		given += total(l.counted["the doomed store"].outcomes())
-	}
-	for _, totals := range all {
-		for _, candidate := range totals.Candidates {
-			for _, window := range candidate.Windows {
-				for _, n := range window.Outcomes {
-					stored += n
-				}
-			}
-		}
+		stored += total(s.storeAccount(l, remains).outcomes)
 	}
 	if dropped := s.doomed.Dropped(); stored+dropped != given || stored == 0 || dropped == 0 {
 		s.t.Errorf("the doomed store was given %d results, stored %d and dropped %d", given, stored, dropped)

@@ -20,7 +20,7 @@ type outcomes = map[publisher.Outcome]uint64
 // A tally counts the results that a publisher is given.
 type tally struct {
 	next   publisher.Publisher
-	counts [publisher.NumOutcomes]atomic.Uint64
+	counts []atomic.Uint64 // by outcome
 }
 
 func (t *tally) Publish(ctx context.Context, r publisher.Result) error {
@@ -51,6 +51,7 @@ func (s *soak) publishersFor(l *lane) []publisher.Publisher {
 	}
 	all := []publisher.Publisher{s.summary, s.metrics}
 	for _, t := range l.counted {
+		t.counts = make([]atomic.Uint64, len(publisher.Outcomes()))
 		all = append(all, t)
 	}
 	return all
