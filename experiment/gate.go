@@ -103,7 +103,7 @@ func choose[In any](ctx context.Context, e *Experiment, h *hooks[In], in In, opt
 	return reason, ok
 }
 
-func (e *Experiment) samplerRefusal(reason sampler.Reason) publisher.SkipReason {
+func (e *Experiment) samplerRefusal(reason sampler.SkipReason) publisher.SkipReason {
 	switch reason {
 	case sampler.ByProbability:
 		return publisher.SkipProbability

@@ -26,10 +26,10 @@ type group struct {
 func newGroup(name string, all bool, members []Sampler) Sampler {
 	g := &group{name, all, slices.Clone(members)}
 	if len(members) == 0 {
-		return invalid{ByOther, fmt.Errorf("sampler: %s has no members; give it at least one", name)}
+		return invalid{BySampler, fmt.Errorf("sampler: %s has no members; give it at least one", name)}
 	}
 	if slices.ContainsFunc(members, isNil) {
-		return invalid{ByOther, g.Validate()}
+		return invalid{BySampler, g.Validate()}
 	}
 	return g
 }

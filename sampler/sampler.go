@@ -20,7 +20,7 @@ type Sampler interface {
 type Func func(Call) bool
 
 // Sample implements [Sampler].
-func (f Func) Sample(c Call) Decision { return admitIf(f(c), ByOther) }
+func (f Func) Sample(c Call) Decision { return admitIf(f(c), BySampler) }
 
 // Call is what a Sampler knows about a call.
 type Call struct {
@@ -29,29 +29,29 @@ type Call struct {
 
 // Decision is a Sampler's answer. The zero Decision admits the call.
 type Decision struct {
-	Skip   Reason
+	Skip   SkipReason
 	Window string // the name of the named window that admitted the call
 }
 
-// Reason says why a call was skipped.
-type Reason uint8
+// A SkipReason says why a sampler skipped a call. Stats count it under the same name.
+type SkipReason uint8
 
 // The reasons for skipping a call.
 const (
-	Sampled Reason = iota // not skipped
+	Sampled SkipReason = iota // not skipped
 	ByProbability
 	ByWindow
 	ByRate
 	ByOverhead
-	ByOther // by a sampler from outside this package
+	BySampler // by a sampler from outside this package
 )
 
-// String returns "sampled", "probability", "window", "rate", "overhead" or "other".
-func (r Reason) String() string {
-	return [...]string{"sampled", "probability", "window", "rate", "overhead", "other"}[min(r, ByOther)]
+// String returns "sampled", "probability", "window", "rate", "overhead" or "sampler".
+func (r SkipReason) String() string {
+	return [...]string{"sampled", "probability", "window", "rate", "overhead", "sampler"}[min(r, BySampler)]
 }
 
-func admitIf(ok bool, otherwise Reason) Decision {
+func admitIf(ok bool, otherwise SkipReason) Decision {
 	if ok {
 		return Decision{}
 	}
@@ -104,7 +104,7 @@ func WindowNames(s Sampler) []string {
 
 // invalid stands in for a sampler whose settings were wrong.
 type invalid struct {
-	skip Reason
+	skip SkipReason
 	err  error
 }
 

@@ -88,7 +88,7 @@ func (r namedRamp) write(d document, all bool) {
 		facts = append(facts, factOf("Guard", verbatim(r.State.Alarm).in(yellow)))
 	}
 	if r.State.Number > 0 && r.State.Number < len(r.Plan.Steps) {
-		facts = append(facts, factOf("Next step", cmp.Or(r.Waiting, "due, when a job next reports")))
+		facts = append(facts, factOf("Next", cmp.Or(r.Waiting, "due, when a job next reports")))
 	}
 	d.facts(facts...)
 

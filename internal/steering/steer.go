@@ -128,8 +128,9 @@ func (p Plan) alarm(g *Progress) string {
 		return fmt.Sprintf("the candidate was over budget in %s of %s", figure.Grouped(g.Slow.Overruns), figure.Count(g.Slow.Judged(), "run"))
 	case g.Rising.Mismatches > 0 && provenAbove(g.Rising.Mismatches, g.Rising.Judged(), p.risen(g), guardOdds):
 		usual := g.Next().Earlier
-		return fmt.Sprintf("mismatches rose from %s to %s in %s",
-			figure.Percent(share(usual.Mismatches, usual.Judged())), figure.Grouped(g.Rising.Mismatches), figure.Count(g.Rising.Judged(), "run"))
+		return fmt.Sprintf("mismatches rose from %s to %s (%s in %s)",
+			figure.Percent(share(usual.Mismatches, usual.Judged())), figure.Percent(share(g.Rising.Mismatches, g.Rising.Judged())),
+			figure.Grouped(g.Rising.Mismatches), figure.Count(g.Rising.Judged(), "run"))
 	}
 	return ""
 }

@@ -74,7 +74,13 @@ func (x *Exporter) WriteTextfile(ctx context.Context, path string) error {
 // deliver sends what the store holds even if this process could not add to it.
 func (x *Exporter) deliver(ctx context.Context, send func([]storedExperiment) error) error {
 	unflushed := x.store.Flush(ctx)
-	all, err := x.read(ctx)
+	reading := ctx
+	if unflushed != nil {
+		var cancel context.CancelFunc
+		reading, cancel = context.WithTimeout(ctx, failingPatience)
+		defer cancel()
+	}
+	all, err := x.read(reading)
 	if err != nil {
 		return err
 	}

@@ -18,6 +18,9 @@ import (
 // patience bounds a scrape, and each push, so that no job hangs on its metrics.
 const patience = 10 * time.Second
 
+// failingPatience bounds reading a store that has just failed a write.
+const failingPatience = time.Second
+
 const storeLabel = "store"
 
 type storeDescriptions struct {

@@ -23,11 +23,11 @@ const (
 
 // control is what running jobs read every few seconds.
 type control struct {
-	Plan     *steering.Plan     `json:"plan,omitempty"` // nil until a Migration has run
-	State    steering.State     `json:"state"`
-	Phantoms map[string]Phantom `json:"phantoms,omitempty"`
-	Epoch    int64              `json:"epoch"` // counts the phantoms added
-	Retired  time.Time          `json:"retired,omitzero"`
+	Plan     *steering.Plan           `json:"plan,omitempty"` // nil until a Migration has run
+	State    steering.State           `json:"state"`
+	Phantoms map[string]storedPhantom `json:"phantoms,omitempty"`
+	Epoch    int64                    `json:"epoch"` // counts the phantoms added
+	Retired  time.Time                `json:"retired,omitzero"`
 }
 
 // adopt takes plan on. The state is fitted only to steps that are new, so a
@@ -46,8 +46,11 @@ type Phantom struct {
 	Reason      string    `json:"reason"`
 	Expires     time.Time `json:"expires"`
 	Added       time.Time `json:"added"` // set by AddPhantom
-	// Removed is set on entries that are kept only so that the runs which they
-	// accepted count as mismatches again. Lists leave those out.
+}
+
+type storedPhantom struct {
+	Phantom
+	// Removed entries are kept only so that the runs which they accepted count as mismatches again.
 	Removed bool `json:"removed,omitempty"`
 }
 
@@ -125,7 +128,7 @@ func (s *Store) AddPhantom(ctx context.Context, experiment string, p Phantom) er
 	return s.change(ctx, experiment, func(_ *transaction, name string, c *control) error {
 		old, known := c.Phantoms[p.Fingerprint]
 		if !known && len(c.Phantoms) >= maxPhantoms {
-			first := slices.MinFunc(slices.Collect(maps.Values(c.Phantoms)), func(a, b Phantom) int { return a.Expires.Compare(b.Expires) })
+			first := slices.MinFunc(slices.Collect(maps.Values(c.Phantoms)), func(a, b storedPhantom) int { return a.Expires.Compare(b.Expires) })
 			if first.Expires.After(now) {
 				return fmt.Errorf("%q already has %d phantoms; remove some, or accept them by path with compare.Phantom", name, maxPhantoms)
 			}
@@ -135,9 +138,9 @@ func (s *Store) AddPhantom(ctx context.Context, experiment string, p Phantom) er
 			c.Epoch++
 		}
 		if c.Phantoms == nil {
-			c.Phantoms = map[string]Phantom{}
+			c.Phantoms = map[string]storedPhantom{}
 		}
-		c.Phantoms[p.Fingerprint] = p
+		c.Phantoms[p.Fingerprint] = storedPhantom{Phantom: p}
 		return nil
 	})
 }
@@ -150,7 +153,7 @@ func (s *Store) RemovePhantom(ctx context.Context, experiment, fingerprint strin
 		if !ok || p.Removed {
 			return fmt.Errorf("phantom %q of %q: %w", label.Valid(fingerprint), name, ErrNotFound)
 		}
-		c.Phantoms[p.Fingerprint] = Phantom{Fingerprint: p.Fingerprint, Expires: time.Unix(0, 0).UTC(), Added: p.Added, Removed: true}
+		c.Phantoms[p.Fingerprint] = storedPhantom{Phantom{Fingerprint: p.Fingerprint, Expires: time.Unix(0, 0).UTC(), Added: p.Added}, true}
 		return nil
 	})
 }
@@ -168,11 +171,16 @@ func (s *Store) Phantoms(ctx context.Context, experiment string) (phantoms []Pha
 }
 
 func (c *control) phantoms() []Phantom {
-	phantoms := slices.AppendSeq([]Phantom{}, maps.Values(c.Phantoms))
+	phantoms := []Phantom{}
+	for _, p := range c.Phantoms {
+		if !p.Removed {
+			phantoms = append(phantoms, p.Phantom)
+		}
+	}
 	slices.SortFunc(phantoms, func(a, b Phantom) int {
 		return cmp.Or(a.Added.Compare(b.Added), cmp.Compare(a.Fingerprint, b.Fingerprint))
 	})
-	return slices.DeleteFunc(phantoms, func(p Phantom) bool { return p.Removed })
+	return phantoms
 }
 
 // A Ramp is an experiment's plan, where it stands, and how it got there.

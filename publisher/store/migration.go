@@ -30,7 +30,7 @@ type Migration struct {
 
 	sampling atomic.Bool // it has been validated as a sampler
 	feed     atomic.Pointer[feed]
-	phantoms atomic.Pointer[map[string]Phantom]
+	phantoms atomic.Pointer[map[string]storedPhantom]
 	unwired  sync.Once
 }
 

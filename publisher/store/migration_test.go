@@ -186,7 +186,7 @@ func TestReleaseThatMismatchesMoreLowersTheRamp(t *testing.T) {
 	publish(m, 90, result("v2", time.Now()))
 	publish(m, 10, result("v2", time.Now(), "Price"))
 	r := report(t, s, store.Query{})
-	equal(t, "state", r.Ramp.State.Step.String()+": "+r.Ramp.State.Alarm, "1/2: mismatches rose from 0% to 10 in 100 runs")
+	equal(t, "state", r.Ramp.State.Step.String()+": "+r.Ramp.State.Alarm, "1/2: mismatches rose from 0% to 10% (10 in 100 runs)")
 	equal(t, "judged", r.Verdict.Runs.Judged(), 100)
 }
 

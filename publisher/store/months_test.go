@@ -100,7 +100,8 @@ func TestHistoryDatesTheStartAndTheLastTroubles(t *testing.T) {
 			ok(s.Flush(t.Context()))
 			time.Sleep(time.Hour)
 		}
-		equal(t, "history", must(s.Experiments(t.Context()))[0].History, store.History{Created: began, LastFault: began.Add(time.Hour), LastLost: began.Add(2 * time.Hour)})
+		e := must(s.Experiments(t.Context()))[0]
+		equal(t, "history", [...]time.Time{e.Created, e.LastFault, e.LastLost}, [...]time.Time{began, began.Add(time.Hour), began.Add(2 * time.Hour)})
 	})
 }
 

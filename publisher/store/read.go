@@ -18,31 +18,14 @@ type Experiment struct {
 	Name string `json:"name"`
 	// Span is of results. LastRun is when a job last reported, even if it sampled nothing.
 	Span
-	History
+	Created    time.Time   `json:"created"`             // the first write; it never changes
+	LastFault  time.Time   `json:"last_fault,omitzero"` // the last write that reported a fault
+	LastLost   time.Time   `json:"last_lost,omitzero"`  // and a call that was drawn but left no result
 	LastRun    time.Time   `json:"last_run"`
 	Retired    time.Time   `json:"retired,omitzero"` // see [Store.Retire]
 	Candidates []string    `json:"candidates"`       // of all versions; "" is the single unnamed one
 	Versions   []Version   `json:"versions"`         // the current one first, then those it replaced; at most 32
 	Ramp       *ramp.State `json:"ramp,omitempty"`   // nil without a Migration
-}
-
-// History dates an experiment's start in the store, and the library's last troubles with it.
-type History struct {
-	Created   time.Time `json:"created"`             // the first write; it never changes
-	LastFault time.Time `json:"last_fault,omitzero"` // the last write that reported a fault
-	LastLost  time.Time `json:"last_lost,omitzero"`  // and a call that was drawn but left no result
-}
-
-func (h *History) note(gained publisher.Stats, now time.Time) {
-	if h.Created.IsZero() {
-		h.Created = now
-	}
-	if len(gained.Faults) > 0 {
-		h.LastFault = now
-	}
-	if gained.Lost() > 0 {
-		h.LastLost = now
-	}
 }
 
 // A Version is one version of an experiment's candidates. The current one is
@@ -58,7 +41,8 @@ type Version struct {
 // Experiments lists the experiments by name.
 func (s *Store) Experiments(ctx context.Context) ([]Experiment, error) {
 	return each(ctx, s, func(c *control, o *overview) Experiment {
-		e := Experiment{Name: o.Totals.Experiment, Span: o.Span, History: o.History, LastRun: o.LastRun, Retired: c.Retired, Candidates: o.candidates(), Versions: o.Versions}
+		e := Experiment{Name: o.Totals.Experiment, Span: o.Span, Created: o.Created, LastFault: o.LastFault, LastLost: o.LastLost,
+			LastRun: o.LastRun, Retired: c.Retired, Candidates: o.candidates(), Versions: o.Versions}
 		if c.Plan != nil {
 			e.Ramp = &c.State.State
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/penguin/penguin/internal/label"
 	"github.com/penguin/penguin/internal/steering"
 	"github.com/penguin/penguin/internal/totals"
+	"github.com/penguin/penguin/publisher"
 	"github.com/penguin/penguin/sampler/ramp"
 )
 
@@ -22,12 +23,26 @@ const (
 
 // An overview is what is kept of an experiment for ever.
 type overview struct {
-	Span // of results
-	History
-	Totals   totals.Totals     `json:"totals"` // its Version is the current one
-	LastRun  time.Time         `json:"last_run"`
-	Versions []Version         `json:"versions"` // the current one first, then those it replaced
-	Emoji    map[string]string `json:"emoji"`
+	Span                        // of results
+	Created   time.Time         `json:"created"`
+	LastFault time.Time         `json:"last_fault,omitzero"`
+	LastLost  time.Time         `json:"last_lost,omitzero"`
+	Totals    totals.Totals     `json:"totals"` // its Version is the current one
+	LastRun   time.Time         `json:"last_run"`
+	Versions  []Version         `json:"versions"` // the current one first, then those it replaced
+	Emoji     map[string]string `json:"emoji"`
+}
+
+func (o *overview) note(gained publisher.Stats, now time.Time) {
+	if o.Created.IsZero() {
+		o.Created = now
+	}
+	if len(gained.Faults) > 0 {
+		o.LastFault = now
+	}
+	if gained.Lost() > 0 {
+		o.LastLost = now
+	}
 }
 
 // batchWriter adds a batch to the records, within one transaction.
