@@ -5,14 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/penguin/penguin/compare"
 	"github.com/penguin/penguin/internal/casefile"
 	"github.com/penguin/penguin/internal/codec"
 	"github.com/penguin/penguin/internal/journal"
-	"github.com/penguin/penguin/internal/role"
 )
 
 // A subject is the code under test: a function or a handler.
@@ -39,7 +37,12 @@ type replayer struct {
 	replaySettings
 	subject
 	folder casefile.Folder
+	cases  *casefile.Reader
+	file   casefile.Loaded // the case at hand
 	runner runner
+
+	report  Report
+	trouble []error
 }
 
 func replayFolder(ctx context.Context, dir string, s subject, opts []ReplayOption) (Report, error) {
@@ -48,29 +51,26 @@ func replayFolder(ctx context.Context, dir string, s subject, opts []ReplayOptio
 	if err != nil {
 		return Report{}, fmt.Errorf("golden: %w", err)
 	}
-	defer p.runner.stop()
-	report := Report{Results: make([]Result, 0, len(names))}
-	var trouble []error
-	for file := range p.folder.Cases(names) {
-		p.each(file.Name, func() Result {
-			result := p.replay(ctx, file)
-			if result.Outcome == Unreadable && len(trouble) < maxShown {
-				trouble = append(trouble, result.Err)
-			}
-			report.Results = append(report.Results, result)
-			return result
-		})
+	p.cases, p.report.Results = p.folder.Read(names), make([]Result, 0, len(names))
+	defer p.cases.Close()
+	p.runner.budget = p.budget
+	for p.cases.More() {
+		if p.file = p.cases.Next(); p.each == nil {
+			p.replay(ctx)
+		} else {
+			p.each(p.file.Name, func() Result { return p.replay(ctx) })
+		}
 		if ctx.Err() != nil {
 			// The rest were not run, so the report must not be OK.
-			report.Results = append(report.Results, Result{File: dir, Err: context.Cause(ctx)})
-			trouble = append(trouble, context.Cause(ctx))
+			p.report.Results = append(p.report.Results, Result{File: dir, Err: context.Cause(ctx)})
+			p.trouble = append(p.trouble, context.Cause(ctx))
 			break
 		}
 	}
-	if len(trouble) > 0 {
-		return report, fmt.Errorf("golden: %w", errors.Join(trouble...))
+	if len(p.trouble) > 0 {
+		return p.report, fmt.Errorf("golden: %w", errors.Join(p.trouble...))
 	}
-	return report, nil
+	return p.report, nil
 }
 
 func (p *replayer) prepare(opts []ReplayOption) (names []string, err error) {
@@ -87,37 +87,74 @@ func (p *replayer) prepare(opts []ReplayOption) (names []string, err error) {
 	return p.folder.Names()
 }
 
-// replay is the whole life of one case.
-func (p *replayer) replay(ctx context.Context, file casefile.Loaded) (result Result) {
-	c := file.Case
-	switch {
-	case file.Err != nil:
-		result = Result{Outcome: Unreadable, Err: file.Err}
-	case c.Kind != p.kind:
-		result.Err = fmt.Errorf("the case is of kind %q, not %q: use golden.%s", c.Kind, p.kind, replayedBy[c.Kind])
-	default:
-		result = p.judge(ctx, c)
-		if p.baseline && c.WantsBaseline() {
-			result = p.rewrite(ctx, c, result, journal.Read, journal.Write)
-		} else if _, misfit := errors.AsType[outputMisfit](result.Err); (result.Outcome == Mismatch || misfit) && p.approval.Covers(c.Name, result.Diff) {
-			result = p.rewrite(ctx, c, result, journal.Write)
+// replay is the whole life of the case at hand. While nothing else has to be done
+// between cases, it goes on to those that follow, and returns the last result.
+func (p *replayer) replay(ctx context.Context) Result {
+	result := p.runner.do(ctx, p.open(ctx), func(result Result) *trial {
+		if p.each != nil || p.substitutes(result) != nil || !p.cases.More() || ctx.Err() != nil {
+			return nil
 		}
-		result.NeedsBaseline = !result.OK() && !p.baseline && c.WantsBaseline()
-		result.Expired = c.Expired(time.Now())
+		p.note(result)
+		p.file = p.cases.Next()
+		return p.open(ctx)
+	})
+	if substitute := p.substitutes(result); substitute != nil {
+		result = p.rewrite(ctx, p.file.Case, result, substitute)
 	}
-	result.Name, result.File = file.Name, p.folder.Path(file.Name)
-	return result
+	return p.note(result)
+}
+
+// open returns the trial of the case at hand.
+func (p *replayer) open(ctx context.Context) *trial {
+	switch c := p.file.Case; {
+	case p.file.Err != nil:
+		return &trial{refusal: &Result{Outcome: Unreadable, Err: p.file.Err}}
+	case c.Kind != p.kind:
+		return refuse(fmt.Errorf("the case is of kind %q, not %q: use golden.%s", c.Kind, p.kind, replayedBy[c.Kind]))
+	default:
+		return p.comparing(ctx, c)
+	}
 }
 
 var replayedBy = map[casefile.Kind]string{casefile.Function: "Replay", casefile.HTTP: "ReplayHandler", casefile.Ledger: "Snapshot"}
 
-// judge runs the subject on c and compares.
-func (p *replayer) judge(ctx context.Context, c *casefile.Case) Result {
+// suited reports whether the case at hand was read, and is of the subject's kind.
+func (p *replayer) suited() bool { return p.file.Err == nil && p.file.Case.Kind == p.kind }
+
+// substitutes returns nil unless the case at hand is to be rewritten. Then, calls of
+// these modes whose arguments have changed get the answers that stood in their place.
+func (p *replayer) substitutes(result Result) []journal.Mode {
+	switch _, misfit := errors.AsType[outputMisfit](result.Err); {
+	case !p.suited():
+	case p.baseline && p.file.Case.WantsBaseline():
+		return []journal.Mode{journal.Read, journal.Write}
+	case (result.Outcome == Mismatch || misfit) && p.approval.Covers(p.file.Name, result.Diff):
+		return []journal.Mode{journal.Write}
+	}
+	return nil
+}
+
+// note adds the result of the case at hand to the report.
+func (p *replayer) note(result Result) Result {
+	result.Name, result.File = p.file.Name, p.file.Path
+	if c := p.file.Case; p.suited() {
+		result.NeedsBaseline = !result.OK() && !p.baseline && c.WantsBaseline()
+		result.Expired = c.Expired(time.Now())
+	}
+	if result.Outcome == Unreadable && len(p.trouble) < maxShown {
+		p.trouble = append(p.trouble, result.Err)
+	}
+	p.report.Results = append(p.report.Results, result)
+	return result
+}
+
+// comparing returns the trial that runs the subject on c and compares.
+func (p *replayer) comparing(ctx context.Context, c *casefile.Case) *trial {
 	r, err := p.load(c, p.codec)
 	if err != nil {
-		return Result{Err: err}
+		return refuse(err)
 	}
-	return p.execute(ctx, c, r, nil, func(ledger *journal.Journal) Result {
+	return p.newTrial(ctx, c, r, nil, func(ledger *journal.Journal) Result {
 		comparison := compare.Begin(p.rules)
 		r.compare(&comparison)
 		err := ledger.Compare(&comparison, p.order)
@@ -144,37 +181,8 @@ func verdict(diff compare.Diff, doubt error, spoiled bool) Result {
 	return r
 }
 
-// execute makes the run with c's answers, and has conclude give the result.
-// Both run the user's code, so both are contained.
-func (p *replayer) execute(ctx context.Context, c *casefile.Case, r run, substitute []journal.Mode, conclude func(*journal.Journal) Result) Result {
-	calls, err := c.Ledger(p.codec)
-	if err != nil {
-		return Result{Err: err}
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	ctx, ledger := journal.Replay(ctx, calls, casefile.MaxFileSize)
-	if substitute != nil {
-		ledger.Substitute(substitute...)
-	}
-	result := p.runner.do(ctx, p.budget, func() Result {
-		var err error
-		if role.Mark(ledger, func() { err = r.call(ctx) }); err != nil {
-			return Result{Err: err}
-		}
-		return conclude(ledger)
-	})
-	if ops := slices.Clone(ledger.Unanswered()); len(ops) > 0 { // whatever followed was an answer to our error
-		slices.Sort(ops)
-		result.Outcome = CannotReplay
-		result.Err = fmt.Errorf("the code makes a read that the case has no answer for: %s", strings.Join(slices.Compact(ops), ", "))
-	}
-	return result
-}
-
-// rewrite makes c expect what the subject does. Calls of the given modes whose
-// arguments have changed are given the answers that stood in their place.
-func (p *replayer) rewrite(ctx context.Context, c *casefile.Case, before Result, substitute ...journal.Mode) Result {
+// rewrite makes c expect what the subject does.
+func (p *replayer) rewrite(ctx context.Context, c *casefile.Case, before Result, substitute []journal.Mode) Result {
 	next := *c
 	next.Baseline = c.Baseline || c.WantsBaseline()
 	if before.Outcome != Match {
@@ -199,7 +207,7 @@ func (p *replayer) relearn(ctx context.Context, c *casefile.Case, substitute []j
 		return Result{Err: err}
 	}
 	learnt := *c // a run that times out may still write to it
-	result := p.execute(ctx, c, r, substitute, func(ledger *journal.Journal) Result {
+	result := p.runner.do(ctx, p.newTrial(ctx, c, r, substitute, func(ledger *journal.Journal) Result {
 		calls, err := casefile.EncodeCalls(p.codec, ledger.Retold())
 		if reason := ledger.Spoiled(); reason != "" {
 			return Result{Err: errors.New(reason)}
@@ -209,12 +217,12 @@ func (p *replayer) relearn(ctx context.Context, c *casefile.Case, substitute []j
 			return Result{Err: fmt.Errorf("the result cannot be stored: %w", err)}
 		}
 		return Result{Outcome: Match}
-	})
+	}), alone)
 	if !result.OK() {
 		return result
 	}
 	*c = learnt
-	if result = p.judge(ctx, c); result.Outcome == Mismatch {
+	if result = p.runner.do(ctx, p.comparing(ctx, c), alone); result.Outcome == Mismatch {
 		result.Outcome = CannotReplay
 		result.Err = errors.New("the case was not rewritten, because two runs on it differ: take time and random values from the ledger, or add a rule")
 	}

@@ -105,9 +105,6 @@ func newReplaySettings(opts []ReplayOption) (replaySettings, error) {
 			o.replay(&s)
 		}
 	}
-	if s.each == nil {
-		s.each = func(_ string, replay func() Result) { replay() }
-	}
 	s.approval = casefile.ParseApproval(s.approved...)
 	var err error
 	s.codec, err = s.known.codec(0)

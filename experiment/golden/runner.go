@@ -6,68 +6,111 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/penguin/penguin/internal/render"
 )
 
-// maxTimeouts keeps code that hangs on every case from holding up a test for hours.
-const maxTimeouts = 3
+// maxHangs keeps code that hangs on every case from holding up a test for hours.
+const maxHangs = 3
 
-// A runner runs the user's code on a goroutine that can be given up on. It keeps
-// that goroutine, and its grown stack, from one case to the next.
+// A runner runs the user's code on goroutines that can be given up on.
 type runner struct {
-	work     chan func() Result // nil: there is no goroutine
-	results  chan Result
-	timeouts int
+	budget time.Duration
+	hangs  int
 }
 
-func (r *runner) do(ctx context.Context, limit time.Duration, f func() Result) Result {
-	if r.timeouts >= maxTimeouts {
-		return Result{Err: fmt.Errorf("it was not run, because %d cases were over budget", maxTimeouts)}
-	}
-	if r.work == nil {
-		r.work, r.results = make(chan func() Result, 1), make(chan Result, 1)
-		go serve(r.work, r.results)
-	}
-	r.work <- f
-	timer := time.NewTimer(limit)
+// alone is the next of a trial that no other follows.
+func alone(Result) *trial { return nil }
+
+// A shift is one goroutine that runs trials, one after another, until there are no
+// more or one of them does not return. Handing each trial over would take longer
+// than most trials do.
+type shift struct {
+	*runner
+	next func(Result) *trial // is given each result that a trial returns
+	done chan Result
+
+	mu      sync.Mutex // the goroutine holds it between trials
+	current *trial     // nil: the shift is over
+	began   time.Time
+}
+
+// do runs first, and then whatever next returns, unless that is nil. It
+// returns the result of the last trial, after which next is not called again.
+func (r *runner) do(ctx context.Context, first *trial, next func(Result) *trial) Result {
+	s := &shift{runner: r, next: next, done: make(chan Result, 1), current: first, began: time.Now()}
+	go s.work(first)
+	timer := time.NewTimer(r.budget)
 	defer timer.Stop()
-	var result Result
-	select {
-	case result = <-r.results:
-		if result.Outcome != Panic {
+	for {
+		select {
+		case result := <-s.done:
 			return result
+		case <-timer.C:
+			timer.Reset(s.enforceBudget())
+		case <-ctx.Done():
+			s.giveUp(Result{Err: context.Cause(ctx)})
+			return <-s.done
 		}
-	case <-timer.C:
-		r.timeouts++
-		result = Result{Outcome: OverBudget, Err: fmt.Errorf("the code did not return within %v: see golden.WithBudget", limit)}
-	case <-ctx.Done():
-		result.Err = context.Cause(ctx)
-	}
-	r.stop()
-	return result
-}
-
-func (r *runner) stop() {
-	if r.work != nil {
-		close(r.work)
-		r.work = nil
 	}
 }
 
-func serve(work <-chan func() Result, results chan<- Result) {
+func (s *shift) work(t *trial) {
 	running := false
 	defer func() {
 		if running {
-			results <- Result{Outcome: Panic, Err: crash(recover())}
+			s.giveUp(Result{Outcome: Panic, Err: crash(recover())})
 		}
 	}()
-	for f := range work {
+	for t != nil {
 		running = true
-		results <- f()
+		result := t.perform()
 		running = false
+		t = s.advance(result)
 	}
+}
+
+// advance ends the current trial, and returns the next one or nil.
+func (s *shift) advance(result Result) *trial {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.current == nil {
+		return nil
+	}
+	result = s.current.end(result)
+	if s.current, s.began = s.next(result), time.Now(); s.current == nil {
+		s.done <- result
+	}
+	return s.current
+}
+
+// enforceBudget gives up on a trial that is over budget, and says when to look again.
+func (s *shift) enforceBudget() time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if left := s.budget - time.Since(s.began); left > 0 {
+		return left
+	}
+	if s.current != nil {
+		s.hangs++
+		s.endLocked(Result{Outcome: OverBudget, Err: fmt.Errorf("the code did not return within %v: see golden.WithBudget", s.budget)})
+	}
+	return s.budget
+}
+
+func (s *shift) giveUp(result Result) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.current != nil {
+		s.endLocked(result)
+	}
+}
+
+func (s *shift) endLocked(result Result) {
+	s.done <- s.current.end(result)
+	s.current = nil
 }
 
 // crash describes a panic while it unwinds, down to the subject.

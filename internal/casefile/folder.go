@@ -82,19 +82,23 @@ func (f Folder) Path(name string) string {
 }
 
 // Load reads one case. The error names the file and what is wrong with it.
-func (f Folder) Load(name string) (*Case, error) { return f.load(name, new([]byte)) }
+func (f Folder) Load(name string) (*Case, error) {
+	file := f.load(name, new([]byte))
+	return file.Case, file.Err
+}
 
 // load leaves the file's text in buffer, whose memory it reuses.
-func (f Folder) load(name string, buffer *[]byte) (c *Case, err error) {
-	path := f.Path(name)
-	if *buffer, err = readFile(path, (*buffer)[:0]); err != nil {
-		return nil, err
+func (f Folder) load(name string, buffer *[]byte) Loaded {
+	file := Loaded{Name: name, Path: f.Path(name)}
+	if *buffer, file.Err = readFile(file.Path, (*buffer)[:0]); file.Err != nil {
+		return file
 	}
-	if c, err = Parse(*buffer); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	if file.Case, file.Err = Parse(*buffer); file.Err != nil {
+		file.Err = fmt.Errorf("%s: %w", file.Path, file.Err)
+	} else {
+		file.Case.Name = NameOf(name)
 	}
-	c.Name = NameOf(name)
-	return c, nil
+	return file
 }
 
 func readFile(path string, buffer []byte) ([]byte, error) {
