@@ -96,7 +96,11 @@ func (p *phantomCommand) add(cmd *cobra.Command, args []string) error {
 		}
 		d := newTerminalDocument(newScreen(cmd, cmd.OutOrStdout()))
 		for _, f := range chosen {
-			if err := s.AddPhantom(ctx, known.experiment, store.Phantom{Fingerprint: f.id, Reason: p.reason, Expires: expires}); err != nil {
+			phantom := store.Phantom{Fingerprint: f.id, Reason: p.reason, Expires: expires}
+			if f.finding != nil {
+				phantom.Title = f.finding.String()
+			}
+			if err := s.AddPhantom(ctx, known.experiment, phantom); err != nil {
 				return errors.Join(err, d.flush())
 			}
 			verb := "accepted"

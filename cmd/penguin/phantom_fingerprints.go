@@ -27,7 +27,7 @@ var (
 // A fingerprint is what a store knows of one kind of difference.
 type fingerprint struct {
 	id       string
-	finding  *publisher.Finding // nil if no kept version has shown it
+	finding  *publisher.Finding // nil unless a version that was read has shown it
 	cluster  *publisher.Cluster // the newest that holds it
 	phantom  *store.Phantom     // nil unless it is listed
 	accepted uint64             // results of the current version
@@ -45,10 +45,14 @@ func (f fingerprint) acceptable() bool {
 }
 
 func (f fingerprint) title() phrase {
-	if f.finding == nil {
-		return say("an unseen difference ", verbatim("["+f.id+"]").in(cyan))
+	if f.finding != nil {
+		return finding(*f.finding)
 	}
-	return finding(*f.finding)
+	title := say("an unseen difference")
+	if f.phantom != nil && f.phantom.Title != "" {
+		title = verbatim(f.phantom.Title)
+	}
+	return say(title, " ", verbatim("["+f.id+"]").in(cyan))
 }
 
 // fingerprints are one experiment's: its phantoms, then others by version and rank.
@@ -96,7 +100,7 @@ func readFingerprints(ctx context.Context, s *store.Store, e store.Experiment, w
 func (fs *fingerprints) unseen(typed string) bool {
 	start := tidyFingerprint(typed)
 	return fingerprintStart.MatchString(start) &&
-		!slices.ContainsFunc(fs.all, func(f *fingerprint) bool { return f.finding != nil && strings.HasPrefix(f.id, start) })
+		!slices.ContainsFunc(fs.all, func(f *fingerprint) bool { return strings.HasPrefix(f.id, start) })
 }
 
 func (fs *fingerprints) learn(clusters []publisher.Cluster, current bool) {

@@ -51,17 +51,12 @@ func listPhantoms(ctx context.Context, s *store.Store, names []string) ([]listed
 	}
 	phantoms := []listedPhantom{}
 	for _, e := range experiments {
-		stored, err := s.Phantoms(ctx, e.Name)
-		if err != nil {
+		if stored, err := s.Phantoms(ctx, e.Name); err != nil {
 			return nil, err
 		} else if len(stored) == 0 {
 			continue
 		}
-		var ids []string
-		for _, p := range stored {
-			ids = append(ids, p.Fingerprint)
-		}
-		known, err := readFingerprints(ctx, s, e, ids)
+		known, err := readFingerprints(ctx, s, e, nil)
 		if err != nil {
 			return nil, err
 		}

@@ -110,10 +110,9 @@ func TestEarlierVersionsAreReadOnlyForWhatTheCurrentOneLacks(t *testing.T) {
 		Findings: []publisher.Finding{{Fingerprint: taxFingerprint, Pattern: "Tax", Kind: compare.Changed, Cause: compare.ValueCause}}})
 	startJob(t, location, "billing", everyCall).call(1, invoice{Total: 1})
 	penguin(t, "phantom", "add", taxFingerprint[:4], "-m", "fine").want(t, exitOK, "value at Tax")
-	penguin(t, "phantom", "list").want(t, exitOK, "value at Tax")
-	penguin(t, "phantom", "remove", taxFingerprint).want(t, exitOK)
 
 	testdb.Exec(t, "sqlite", location, `UPDATE penguin_records SET data = 'unreadable' WHERE kind = 'digest' AND version = 'v0'`)
 	penguin(t, "phantom", "add", totalFingerprint[:4], "-m", "fine").want(t, exitOK, "value at Total")
-	penguin(t, "phantom", "list").want(t, exitOK, "value at Total")
+	penguin(t, "phantom", "add", taxFingerprint[:4], "-m", "still fine").want(t, exitOK, "renewed 🐧 value at Tax")
+	penguin(t, "phantom", "list").want(t, exitOK, "value at Total", "value at Tax")
 }

@@ -43,6 +43,7 @@ func (c *control) adopt(plan *steering.Plan, now time.Time) (change *ramp.Change
 // A Phantom accepts the differences with one fingerprint, for a while.
 type Phantom struct {
 	Fingerprint string    `json:"fingerprint"`
+	Title       string    `json:"title,omitempty"` // names the difference in lists; optional, and shortened to 200 bytes
 	Reason      string    `json:"reason"`
 	Expires     time.Time `json:"expires"`
 	Added       time.Time `json:"added"` // set by AddPhantom
@@ -118,7 +119,7 @@ func normalFingerprint(text string) string { return strings.ToLower(strings.Trim
 // jobs that use a [Migration].
 func (s *Store) AddPhantom(ctx context.Context, experiment string, p Phantom) error {
 	now := time.Now().UTC()
-	p = Phantom{Fingerprint: normalFingerprint(p.Fingerprint), Reason: strings.TrimSpace(p.Reason), Expires: p.Expires.UTC(), Added: now}
+	p = Phantom{Fingerprint: normalFingerprint(p.Fingerprint), Title: label.Valid(p.Title), Reason: strings.TrimSpace(p.Reason), Expires: p.Expires.UTC(), Added: now}
 	if err := errors.Join(checkReason(p.Reason), compare.PhantomFingerprint(p.Fingerprint, p.Reason, p.Expires).Err()); err != nil {
 		return err
 	}
@@ -140,6 +141,7 @@ func (s *Store) AddPhantom(ctx context.Context, experiment string, p Phantom) er
 		if c.Phantoms == nil {
 			c.Phantoms = map[string]storedPhantom{}
 		}
+		p.Title = cmp.Or(p.Title, old.Title)
 		c.Phantoms[p.Fingerprint] = storedPhantom{Phantom: p}
 		return nil
 	})
