@@ -8,10 +8,16 @@ import (
 // queryCredentials are harmless as field names but carry secrets in a URL.
 var queryCredentials = set(`key sig code state ticket`)
 
+// searches are the parameters that hold what a person typed.
+var searches = set(`q query search keyword keywords term searchterm search_term search_query`)
+
 // Parameter classifies the name of a query parameter.
 func Parameter(name string) Class {
 	if hasFolded(queryCredentials, name) {
 		return Secret
+	}
+	if hasFolded(searches, name) {
+		return Personal
 	}
 	return Name(name)
 }
