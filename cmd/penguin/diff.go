@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/penguin/penguin/internal/casefile"
 	"github.com/penguin/penguin/internal/exchange"
 	"github.com/penguin/penguin/internal/httpdiff"
 	"github.com/penguin/penguin/internal/requestlist"
@@ -38,9 +39,9 @@ base of every request, and nothing is sent anywhere else. A FILE is a list of
 paths, an .http file or a HAR file; - is standard input.
 
 The two need not run at the same time. "--record FOLDER CONTROL_URL [FILE...]"
-saves the old service's answers, masked, and "--against FOLDER CANDIDATE_URL"
-checks the new one against them. Both need the same PENGUIN_KEY, or the same user
-on the same machine.
+saves the old service's answers, and "--against FOLDER CANDIDATE_URL" checks the
+new one against them. Each file has a masked copy for review and the real exchange,
+encrypted. Both need the same PENGUIN_KEY, or the same user on the same machine.
 
 Exit codes: 0 all that was sent is the same, 1 different, 2 trouble.`,
 		Example: `  penguin diff localhost:8081/orders/7 localhost:8082/orders/7
@@ -80,9 +81,10 @@ Exit codes: 0 all that was sent is the same, 1 different, 2 trouble.`,
 
 // A diffPlan is what to send, and to whom.
 type diffPlan struct {
-	run   *httpdiff.Run
-	items []requestlist.Item
-	sides sides
+	run       *httpdiff.Run
+	items     []requestlist.Item
+	sides     sides
+	recording *casefile.Recording // nil unless the answers are saved
 }
 
 // sides name the parties in a report.
@@ -90,6 +92,7 @@ type sides struct {
 	Control   string `json:"control"`
 	Candidate string `json:"candidate,omitempty"`
 	Folder    string `json:"folder,omitempty"` // that was recorded into
+	Sealed    int    `json:"sealed,omitempty"` // its cases that hold their real exchange, encrypted
 }
 
 func (d *diffCommand) run(cmd *cobra.Command, args []string) error {
@@ -109,6 +112,9 @@ func (d *diffCommand) run(cmd *cobra.Command, args []string) error {
 	stop := showProgress(newScreen(cmd, cmd.ErrOrStderr()), len(p.items), p.run.Progress)
 	report := p.run.Do(cmd.Context(), p.items)
 	stop()
+	if p.recording != nil {
+		p.sides.Sealed = p.recording.Sealed()
+	}
 	return d.finish(cmd, report, p.sides, time.Since(started))
 }
 
@@ -132,7 +138,7 @@ func (d *diffCommand) plan(cmd *cobra.Command, args []string) (p diffPlan, err e
 		return p, fmt.Errorf("the candidate's URL: %w", err)
 	}
 	items, err := d.requests(cmd, files, control, candidate)
-	return diffPlan{&httpdiff.Run{Control: control, Candidate: candidate}, items, sides{Control: addressOf(control), Candidate: addressOf(candidate)}}, err
+	return diffPlan{run: &httpdiff.Run{Control: control, Candidate: candidate}, items: items, sides: sides{Control: addressOf(control), Candidate: addressOf(candidate)}}, err
 }
 
 // finish writes the report, and returns its exit code.

@@ -21,7 +21,7 @@ type recordFlags struct {
 }
 
 func (f *recordFlags) addTo(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.record, "record", "", "save one service's answers, masked, in a new `folder`")
+	cmd.Flags().StringVar(&f.record, "record", "", "save one service's answers, masked and encrypted, in a new `folder`")
 	cmd.Flags().StringVar(&f.against, "against", "", "check one service against the answers in a `folder`")
 	f.masking.addTo(cmd, "with --record, ")
 	must(cmd.MarkFlagDirname("record"))
@@ -65,6 +65,7 @@ func (d *diffCommand) toRecord(cmd *cobra.Command, address string, files []strin
 	recording.Withheld = slices.DeleteFunc(slices.Collect(maps.Keys(typed)), func(name string) bool { return !sensitive.Credential(name) })
 	p.run = &httpdiff.Run{Control: control, Save: recording.Save}
 	p.sides = sides{Control: addressOf(control), Folder: d.record}
+	p.recording = recording
 	return p, err
 }
 
@@ -96,5 +97,5 @@ func (d *diffCommand) toCheck(cmd *cobra.Command, address string) (p diffPlan, e
 		}
 		d.holdIfUnsafe(item)
 	}
-	return diffPlan{&httpdiff.Run{Control: control, Candidate: candidate}, items, sides{Control: d.against, Candidate: addressOf(candidate)}}, nil
+	return diffPlan{run: &httpdiff.Run{Control: control, Candidate: candidate}, items: items, sides: sides{Control: d.against, Candidate: addressOf(candidate)}}, nil
 }

@@ -17,7 +17,7 @@ import (
 )
 
 func newCaseFolder(t *testing.T) string {
-	t.Setenv("PENGUIN_KEY", "a key for tests")
+	t.Setenv("PENGUIN_KEY", "the key of all the tests")
 	return filepath.Join(t.TempDir(), "cases")
 }
 
@@ -51,7 +51,7 @@ func TestARecordingHoldsNothingPersonalYetSendsTheRealRequests(t *testing.T) {
 	answer := answering(200, person, "Set-Cookie", "sid=s3cr3tsession; Path=/", "Content-Type", "application/json")
 	old, rewrite, dir := startService(t, answer), startService(t, answer), newCaseFolder(t)
 	list := writeFile(t, "api.http", "GET /users?email=hanako.s%40example.org&name="+url.QueryEscape("佐々木")+"\nX-Api-Key: k3yfromfile\n\n###\nPOST /login\n\n{\"password\":\"hunter2000\"}\n")
-	penguin(t, "diff", "--record", dir, old.URL, list, "--unsafe").want(t, exitOK, "2 recorded")
+	penguin(t, "diff", "--record", dir, old.URL, list, "--unsafe").want(t, exitOK, "2 recorded", "encrypted in 2 cases", "(PENGUIN_KEY)")
 	written := writtenIn(t, dir)
 	for _, planted := range []string{"山田", "太郎", "hanako", "9876", "s3cr3t", "k3yfrom", "hunter", url.QueryEscape("佐々木")} {
 		if strings.Contains(written, planted) {
@@ -61,7 +61,7 @@ func TestARecordingHoldsNothingPersonalYetSendsTheRealRequests(t *testing.T) {
 	if !strings.Contains(written, "paid") {
 		t.Errorf("the harmless parts cannot be reviewed:\n%s", written)
 	}
-	penguin(t, "golden", "audit", dir).want(t, exitOK, "2 cases")
+	penguin(t, "golden", "audit", dir).want(t, exitOK, "in 2 cases", "the real exchange in 2 recorded cases")
 	old.Close()
 
 	penguin(t, "diff", "--against", dir, rewrite.URL, "--unsafe").want(t, exitOK, "Same: 2 same")
@@ -159,6 +159,9 @@ func TestRecordingRefusesWhatWouldMislead(t *testing.T) {
 	penguin(t, "diff", "--against", dir, old.URL, "-p", "/a").want(t, exitTrouble, "--path cannot")
 	penguin(t, "diff", old.URL, old.URL, "--hide", "Body").want(t, exitTrouble, "needs --record")
 	penguinWithInput(t, "POST /a", "diff", "--record", dir, old.URL, "-").want(t, exitTrouble, "nothing was sent")
+	t.Setenv("PENGUIN_KEY", "hunter2")
+	penguin(t, "diff", "--record", dir, old.URL).want(t, exitTrouble, "fewer than 20 characters")
+	newCaseFolder(t)
 	old.wantAsked(t)
 	penguin(t, "diff", "--record", dir, old.URL, "--max-body", "3").want(t, exitTrouble, "not recorded", "--max-body")
 	penguin(t, "diff", "--record", dir, old.URL).want(t, exitOK)

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/penguin/penguin/compare"
+	"github.com/penguin/penguin/internal/casefile"
 	"github.com/penguin/penguin/internal/httpdiff"
 	"github.com/penguin/penguin/internal/render"
 )
@@ -50,6 +51,10 @@ func (p diffPage) write(s sides, took time.Duration) error {
 	}
 	if s.Control == s.Candidate {
 		p.printf("\n%s\n", paint(yellow, "The two URLs are the same, so the service was compared with itself."))
+	}
+	if s.Sealed > 0 {
+		p.printf("\n%s\n", paint(yellow, "The real exchange, with any personal data and credentials, is kept encrypted in "+count(s.Sealed, "case")+
+			".\n--against needs the key ("+casefile.KeySource()+"); keep it away from the folder."))
 	}
 	p.verdict(took)
 	return p.flush()

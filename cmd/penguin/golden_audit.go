@@ -13,6 +13,7 @@ import (
 type auditReport struct {
 	survey
 	Cases    int            `json:"cases"`
+	Sealed   int            `json:"sealed"` // cases that hold their real exchange, encrypted
 	Findings []auditFinding `json:"findings"`
 }
 
@@ -56,6 +57,9 @@ Exit codes: 0 nothing found, 1 findings, 2 trouble, such as a damaged case.`,
 
 func (r *auditReport) add(file string, c *casefile.Case, rules *mask.Masker) {
 	r.Cases++
+	if c.Sealed != "" {
+		r.Sealed++
+	}
 	name := strings.TrimPrefix(c.Name, "mismatch-")
 	if isDigest := len(name) == 16 && strings.Trim(name, "0123456789abcdef") == ""; !isDigest && len(sensitive.Find(name)) > 0 {
 		r.Findings = append(r.Findings, auditFinding{file, "(file name)", "it looks personal"})
@@ -76,6 +80,10 @@ func (r *auditReport) write(s *screen) {
 	}
 	if len(r.Others) > 0 {
 		s.printf("%s %s, such as %s\n", paint(yellow, "Not audited:"), count(len(r.Others), "other file"), r.Others[0])
+	}
+	if r.Sealed > 0 {
+		s.printf("%s the real exchange in %s, which is encrypted. Whoever has the key can read it, whatever is edited out of the rest.\n",
+			paint(yellow, "Not audited:"), count(r.Sealed, "recorded case"))
 	}
 	switch {
 	case len(files) > 0:

@@ -94,6 +94,8 @@ func (r *Recorder) open(dir string) (err error) {
 	if err != nil {
 		key = []byte(rand.Text())
 		r.warn("golden cases are masked with a key that ends with this process, so the next one will capture the same inputs again", err)
+	} else if err := casefile.CheckStrength(key); err != nil {
+		r.warn("golden cases are masked with a weak key", err)
 	}
 	r.writer, err = casefile.NewWriter(folder, key, r.limits, r.masking...)
 	return err

@@ -26,6 +26,27 @@ func (f Folder) Key() ([]byte, error) {
 	return key, nil
 }
 
+// shortestKey is the length of 120 random bits in base64.
+const shortestKey = 20
+
+// CheckStrength reports a key that is short enough to be guessed. Any case lets
+// guesses be tried offline.
+func CheckStrength(key []byte) error {
+	if len(key) < shortestKey {
+		return fmt.Errorf("the key has fewer than %d characters, and whoever guesses it can unmask the cases; "+
+			"set %s to a long random value, such as the output of `openssl rand -base64 32`", shortestKey, KeyVariable)
+	}
+	return nil
+}
+
+// KeySource says where [Folder.Key] finds the key.
+func KeySource() string {
+	if path, err := keyPath(); err == nil && os.Getenv(KeyVariable) == "" {
+		return path
+	}
+	return KeyVariable
+}
+
 // keyPath is in the state folder because ~/.config is often a git repository,
 // and a cache may be emptied.
 func keyPath() (string, error) {

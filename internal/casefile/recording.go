@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/penguin/penguin/internal/exchange"
@@ -29,6 +30,7 @@ type Recording struct {
 	rules  *mask.Masker
 	masker *pseudonym.Masker
 	seal   *Seal
+	sealed atomic.Int64
 }
 
 // NewRecording makes a folder for that many requests. It must hold no cases yet.
@@ -41,6 +43,9 @@ func NewRecording(folder Folder, requests int, rules ...mask.Rule) (*Recording, 
 		return nil, fmt.Errorf("%s already has %s files, and a recording never overwrites any; remove them or name a new folder", folder, extension)
 	}
 	key, err := folder.Key()
+	if err == nil {
+		err = CheckStrength(key)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -81,8 +86,14 @@ func (r *Recording) Save(index int, request *exchange.Request, response *exchang
 	if failure, ok := errors.AsType[*os.PathError](err); ok { // without the temporary name, equal failures are one
 		return failure.Err
 	}
+	if err == nil && c.Sealed != "" {
+		r.sealed.Add(1)
+	}
 	return err
 }
+
+// Sealed returns how many of the saved cases hold their real exchange, encrypted.
+func (r *Recording) Sealed() int { return int(r.sealed.Load()) }
 
 func (r *Recording) lessWithheld(request *exchange.Request) *exchange.Request {
 	less := *request
