@@ -52,8 +52,8 @@ func (c *Case) parts(rules *mask.Masker) (p parts) {
 			continue
 		}
 		at := callsPart.Field(lessData(call.Op)).Index(max(place, 0))
-		p.addRecord(at, call.Args)
-		p.addRecord(at, call.Result)
+		p.addRecord(at, call.Args, nil)
+		p.addRecord(at, call.Result, call.Args)
 		p.add(errorPart, call.Error)
 	}
 	return p

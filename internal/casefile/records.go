@@ -8,6 +8,7 @@ import (
 	"github.com/penguin/penguin/compare"
 	"github.com/penguin/penguin/internal/codec"
 	"github.com/penguin/penguin/internal/decision"
+	"github.com/penguin/penguin/internal/pseudonym"
 	"github.com/penguin/penguin/internal/sensitive"
 )
 
@@ -28,8 +29,9 @@ func hasFrame(n *codec.Node, frame []string) bool {
 		!slices.ContainsFunc(frame, func(name string) bool { return n.Get(name) == nil })
 }
 
-// addRecord adds the arguments or the result of a call, less any frame.
-func (p *parts) addRecord(at compare.Path, n *codec.Node) {
+// addRecord adds the arguments or the result of a call, less any frame. A result
+// comes with the arguments that it answers.
+func (p *parts) addRecord(at compare.Path, n, args *codec.Node) {
 	for _, frame := range [][]string{statementFrame, stepFrame, answerFrame, responseFrame} {
 		if !hasFrame(n, frame) {
 			continue
@@ -41,9 +43,9 @@ func (p *parts) addRecord(at compare.Path, n *codec.Node) {
 			case item.Name == "SQL":
 				p.addCode(n.Items[i : i+1])
 			case item.Name == "Values" && item.Kind == codec.Object && hasFrame(n, answerFrame): // by the labels of columns
-				for i := range item.Items {
-					p.addColumn(at.Key(item.Items[i].Name), &item.Items[i])
-				}
+				p.addColumns(at, n, args)
+			case item.Name == "Literals" && len(item.Items) > 0:
+				p.list = append(p.list, pseudonym.Part{At: at, Node: item, Literals: true})
 			case !slices.Contains(frame, item.Name):
 				p.add(at, item)
 			}
@@ -51,6 +53,43 @@ func (p *parts) addRecord(at compare.Path, n *codec.Node) {
 		return
 	}
 	p.add(at, n)
+}
+
+// addColumns puts a column beneath the name of the sensitive one that it was made from.
+func (p *parts) addColumns(at compare.Path, answer, args *codec.Node) {
+	from := map[string]string{}
+	if keys := columnKeys(answer); hasFrame(args, statementFrame) && len(keys) > 0 {
+		sources := sourcesIn(args.Get("SQL").Text)
+		for i, key := range keys {
+			from[key] = sources.of(key, i, len(keys))
+		}
+	}
+	values := answer.Get("Values")
+	for i := range values.Items {
+		column := &values.Items[i]
+		at := at.Key(column.Name)
+		if source := from[column.Name]; source != "" && source != column.Name && slices.ContainsFunc(column.Items, isNoFlag) {
+			at = at.Key(source)
+		}
+		p.addColumn(at, column)
+	}
+}
+
+// columnKeys returns the key in Values of each column: its label, and its position
+// too if an earlier one has that label.
+func columnKeys(answer *codec.Node) (keys []string) {
+	taken := map[string]bool{}
+	for i, column := range answer.Get("Columns").Items {
+		var key string
+		if label := column.Get("Label"); label != nil {
+			key = label.Text
+		}
+		for taken[key] {
+			key += "#" + strconv.Itoa(i+1)
+		}
+		taken[key], keys = true, append(keys, key)
+	}
+	return keys
 }
 
 // addColumn does not let the name of a table hide a column of ones and zeros.
@@ -76,19 +115,11 @@ func relabel(answer *codec.Node) (changed bool) {
 	if !hasFrame(answer, answerFrame) {
 		return false
 	}
-	taken, renamed := map[string]bool{}, map[*codec.Node]string{}
-	for i, column := range answer.Get("Columns").Items {
-		label := column.Get("Label")
-		if label == nil {
-			continue
-		}
-		key, position := label.Text, "#"+strconv.Itoa(i+1)
-		for taken[key] {
-			key += position
-		}
-		taken[key] = true
-		if values := answer.Get("Values").Get(key); values != nil && (strings.ContainsAny(key, `'"`) || holdsData(key)) {
-			label.Text = "column" + position
+	renamed := map[*codec.Node]string{}
+	for i, key := range columnKeys(answer) {
+		label := answer.Get("Columns").Items[i].Get("Label")
+		if values := answer.Get("Values").Get(key); label != nil && values != nil && (strings.ContainsAny(key, `'"`) || holdsData(key)) {
+			label.Text = "column#" + strconv.Itoa(i+1)
 			renamed[values] = label.Text
 		}
 	}

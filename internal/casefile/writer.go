@@ -64,7 +64,7 @@ func (w *Writer) Save(c *Case) error {
 	if !w.fits(1) {
 		return ErrFull
 	}
-	if err := c.mask(w.rules, w.masker); err != nil {
+	if err := c.mask(w.rules, w.masker.For(c.Name)); err != nil {
 		return err
 	}
 	now := time.Now()

@@ -4,9 +4,13 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/base64"
+	"encoding/hex"
+	"fmt"
 	"io"
 	"regexp"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/penguin/penguin/compare"
 	"github.com/penguin/penguin/internal/codec"
@@ -58,8 +62,47 @@ func (w *walker) text(l render.Leaf) string {
 		return w.url(text)
 	case isForm(text):
 		return w.parameters(text)
+	case !w.at.Revealed():
+		if masked := w.plain(l); masked != text {
+			return masked
+		}
+		return w.disguised(text)
 	}
 	return w.plain(l)
+}
+
+var base64Encodings = []*base64.Encoding{
+	base64.StdEncoding.Strict(), base64.URLEncoding.Strict(), base64.RawStdEncoding.Strict(), base64.RawURLEncoding.Strict(),
+}
+
+// disguised masks the text that a seeming code spells in hexadecimal or base64.
+// Shorter codes, and those without capitals or letters, too often do so by chance.
+func (w *walker) disguised(code string) string {
+	const shortestHex, shortestBase64 = 12, 8
+	if len(code) < shortestBase64 || len(code) > maxPattern || isDigits(code) {
+		return code
+	}
+	hasCapitals := strings.ContainsFunc(code, unicode.IsUpper)
+	if data, err := hex.DecodeString(code); err == nil && len(code) >= shortestHex && isPrintable(data) {
+		switch masked := w.text(render.Leaf{Text: string(data)}); {
+		case masked == string(data):
+			return code
+		case hasCapitals:
+			return fmt.Sprintf("%X", masked)
+		default:
+			return fmt.Sprintf("%x", masked)
+		}
+	}
+	for _, encoding := range base64Encodings {
+		if data, err := encoding.DecodeString(code); hasCapitals && err == nil && isPrintable(data) {
+			return encoding.EncodeToString([]byte(w.text(render.Leaf{Text: string(data)})))
+		}
+	}
+	return code
+}
+
+func isPrintable(data []byte) bool {
+	return utf8.Valid(data) && !bytes.ContainsFunc(data, func(r rune) bool { return !unicode.IsGraphic(r) && r != '\n' })
 }
 
 // under reports whether the nearest name above is that of a header.
@@ -135,6 +178,9 @@ func (w *walker) url(text string) string {
 		name := ""
 		if i > 0 && !sensitive.Structural(segments[i]) && !isVocabulary(segments[i]) {
 			name = unescape(segments[i-1], pathEscapes)
+		}
+		if strings.HasPrefix(segments[i], "@") || strings.HasPrefix(segments[i], "~") {
+			name = "user"
 		}
 		segments[i] = w.named(name, segments[i], pathEscapes, sensitive.Harmless)
 	}

@@ -31,6 +31,9 @@ func isJSON(text string) bool {
 
 // json replaces the tokens that are hidden, and copies all between them.
 func (w *walker) json(text string) string {
+	// The lists and headers around the text are not those in it.
+	defer func(root int, columns []string) { w.root, w.columns = root, columns }(w.root, w.columns)
+	w.root, w.columns = len(w.path), nil
 	j := jsonWalker{walker: w, Decoder: newTokenizer(text), source: text, labels: labelsIn(text)}
 	for j.PeekKind() != 0 {
 		j.value()
@@ -104,10 +107,11 @@ func (j *jsonWalker) quoted(isKey bool) (original string) {
 	return original
 }
 
-func (j *jsonWalker) value() {
+// value returns the text of a string, as it was.
+func (j *jsonWalker) value() string {
 	switch kind := j.PeekKind(); kind {
 	case '"':
-		j.quoted(false)
+		return j.quoted(false)
 	case '0':
 		j.token(func(spelt string) string { return j.plain(render.Leaf{Kind: render.Number, Text: spelt}) })
 	case 't':
@@ -119,24 +123,53 @@ func (j *jsonWalker) value() {
 		})
 	case '{', '[':
 		_, _ = j.ReadToken()
-		label := j.labels[j.InputOffset()]
-		for i := 0; j.PeekKind() != '}' && j.PeekKind() != ']'; i++ {
-			step := compare.Step{Kind: compare.IndexStep, Index: i}
-			if kind == '{' {
-				step = keyStep(j.quoted(true))
-			}
-			j.enter(step)
-			if label != "" && strings.EqualFold(step.Name, "value") {
-				j.enter(keyStep(label))
-				j.value()
-				j.leave()
-			} else {
-				j.value()
-			}
-			j.leave()
+		if kind == '{' {
+			j.members()
+		} else {
+			j.items()
 		}
 		fallthrough
 	default:
 		_, _ = j.ReadToken()
 	}
+	return ""
+}
+
+func (j *jsonWalker) members() {
+	outer, label := j.columns, j.labels[j.InputOffset()]
+	for j.PeekKind() != '}' {
+		if name := j.quoted(true); strings.EqualFold(name, "value") {
+			j.child(keyStep(name), label)
+		} else {
+			j.child(keyStep(name), "")
+		}
+	}
+	j.columns = outer
+}
+
+func (j *jsonWalker) items() {
+	var header []string
+	var first string
+	outer, isHeader := j.columns, j.atHeader()
+	for i := 0; j.PeekKind() != ']'; i++ {
+		text := j.child(compare.Step{Kind: compare.IndexStep, Index: i}, j.heading(i, first))
+		if i == 0 {
+			first = text
+		}
+		if isHeader {
+			header = append(header, text)
+		}
+	}
+	j.columns = outer
+	j.noteHeader(header)
+}
+
+// child reads the next value, as if it stood under label too, if there is one.
+func (j *jsonWalker) child(step compare.Step, label string) string {
+	j.enter(step)
+	defer j.leave()
+	if label != "" {
+		return j.child(keyStep(label), "")
+	}
+	return j.value()
 }

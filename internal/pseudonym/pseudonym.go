@@ -9,6 +9,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/penguin/penguin/compare"
 	"github.com/penguin/penguin/internal/codec"
@@ -20,6 +21,8 @@ import (
 type Part struct {
 	At   compare.Path
 	Node *codec.Node
+	// Literals says that its strings were written into SQL, and have their quotes.
+	Literals bool
 }
 
 // A Masker is safe for concurrent use.
@@ -36,6 +39,12 @@ func New(rules *mask.Masker, key []byte) (*Masker, error) {
 	return &Masker{rules, &cipher{key: sha256.Sum256(append([]byte("pseudonym\x00"), key...))}}, nil
 }
 
+// For returns a Masker with pseudonyms of its own. If all cases shared theirs, the
+// commonest would be the commonest name, and one known case would open the others.
+func (m *Masker) For(name string) *Masker {
+	return &Masker{m.rules, &cipher{key: m.cipher.seed('c', []byte(name))}}
+}
+
 // Case masks freshly encoded parts in place. The Receipt is empty if nothing was
 // masked. After an error, which holds no data, every part is null.
 func (m *Masker) Case(parts []Part) (receipt Receipt, err error) {
@@ -50,6 +59,9 @@ func (m *Masker) Case(parts []Part) (receipt Receipt, err error) {
 		}
 	}()
 	r := newRewriter(m.cipher)
+	if slices.ContainsFunc(parts, func(p Part) bool { return p.Literals }) {
+		r.readable = map[string]bool{}
+	}
 	w := walker{revealed: map[string]bool{}}
 	for _, w.editor = range []editor{&r.known, r} {
 		w.walk(m.rules, parts)
@@ -60,11 +72,15 @@ func (m *Masker) Case(parts []Part) (receipt Receipt, err error) {
 	return newReceipt(r.issued), nil
 }
 
+// walk takes literals last, because it matters what the rest leaves readable.
 func (w *walker) walk(rules *mask.Masker, parts []Part) {
-	for _, part := range parts {
-		if part.Node != nil {
-			w.at, w.path = decision.At(rules, part.At), append(w.path[:0], part.At...)
-			w.node(part.Node)
+	for _, w.inLiterals = range []bool{false, true} {
+		for _, part := range parts {
+			if part.Node != nil && part.Literals == w.inLiterals {
+				w.at, w.path = decision.At(rules, part.At), append(w.path[:0], part.At...)
+				w.root, w.columns = len(w.path), nil
+				w.node(part.Node)
+			}
 		}
 	}
 }

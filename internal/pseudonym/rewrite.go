@@ -21,7 +21,9 @@ type rewriter struct {
 	given  map[string]string // folded words and their pseudonyms
 	taken  map[string]bool
 	issued map[string]bool // the words of all that was put in, for the Receipt
-	err    error
+	// readable has the folded words that stand in the masked case, if it has literals.
+	readable map[string]bool
+	err      error
 }
 
 func newRewriter(c *cipher) *rewriter {
@@ -35,6 +37,20 @@ func (r *rewriter) opaque(data string) string {
 }
 
 func (r *rewriter) edit(l leaf) string {
+	if l.quoted {
+		l.hidden = append(l.hidden, r.onlyInLiteral(l.text)...)
+		return r.replace(l)
+	}
+	out := r.replace(l)
+	if r.readable != nil {
+		for start, end := range words(out) {
+			r.readable[fold(out[start:end])] = true
+		}
+	}
+	return out
+}
+
+func (r *rewriter) replace(l leaf) string {
 	copies := r.known.copies(l.text, l.isKey, func(s *state) bool {
 		// A number is a copy only as a whole, and a time only by its date.
 		return s.level >= l.echoes && (l.kind != render.Number || int(s.depth) == len(l.text)) && (l.kind != render.Literal || s.depth >= 10)

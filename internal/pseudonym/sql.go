@@ -45,6 +45,21 @@ func (w *walker) sql(statement string) string {
 	return out.String()
 }
 
+// onlyInLiteral finds the words of a literal that the case shows nowhere else.
+// Hiding the others would hide nothing, or else take from the code the 'paid' in
+// its rows, and with it the branch that the case is there to test.
+func (r *rewriter) onlyInLiteral(literal string) (spans []span) {
+	for start, end := range words(literal) {
+		if word := fold(literal[start:end]); !r.readable[word] && notNumeric.MatchString(word) {
+			spans = append(spans, span{start, end, whole})
+		}
+	}
+	return spans
+}
+
+// notNumeric passes over numbers, the parts of a time, and the x of x'00'.
+var notNumeric = regexp.MustCompile(`\pL{2}|^\pL\d{3}|^[\da-f]{6,}[a-f]|[a-f][\da-f]{6,}$`)
+
 // numbersIn finds the sensitive numbers in SQL, but not the placeholder in email = $1.
 func numbersIn(code string) (hidden []span) {
 	for _, s := range found(code) {

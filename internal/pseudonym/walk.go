@@ -40,6 +40,7 @@ type leaf struct {
 	text   string
 	kind   render.LeafKind
 	isKey  bool
+	quoted bool // a string literal of SQL
 	hidden []span
 	echoes level // copies of what is hidden elsewhere count from this level on
 }
@@ -53,13 +54,16 @@ type editor interface {
 // A walker finds the leaves of trees, and of the formats inside their strings.
 type walker struct {
 	editor
-	at       decision.Cursor
-	path     compare.Path
-	layers   int             // formats entered
-	revealed map[string]bool // texts that the user shows, such as column labels
-	readOnly bool
-	changed  bool
-	err      error
+	at         decision.Cursor
+	path       compare.Path
+	root       int      // the steps of path that lead to the part
+	columns    []string // the sensitive headings of the rows here
+	inLiterals bool
+	layers     int             // formats entered
+	revealed   map[string]bool // texts that the user shows, such as column labels
+	readOnly   bool
+	changed    bool
+	err        error
 }
 
 func (w *walker) enter(s compare.Step) {
@@ -113,9 +117,7 @@ func (w *walker) node(n *codec.Node) {
 	case codec.Bool, codec.Number, codec.String:
 		w.scalar(n, false)
 	case codec.List:
-		for i := range n.Items {
-			w.child(compare.Step{Kind: compare.IndexStep, Index: i}, &n.Items[i])
-		}
+		w.list(n)
 	case codec.Object:
 		w.object(n)
 	case codec.Pairs:
@@ -140,7 +142,39 @@ func (w *walker) node(n *codec.Node) {
 	}
 }
 
+func (w *walker) list(n *codec.Node) {
+	var header []string
+	var first string
+	outer, isHeader := w.columns, w.atHeader()
+	for i := range n.Items {
+		item, step := &n.Items[i], compare.Step{Kind: compare.IndexStep, Index: i}
+		if i == 0 {
+			first = textOf(item)
+		}
+		if isHeader {
+			header = append(header, textOf(item))
+		}
+		if heading := w.heading(i, first); heading != "" {
+			w.enter(step)
+			w.child(keyStep(heading), item)
+			w.leave()
+		} else {
+			w.child(step, item)
+		}
+	}
+	w.columns = outer
+	w.noteHeader(header)
+}
+
+func textOf(n *codec.Node) string {
+	for n.Kind == codec.Typed {
+		n = &n.Items[0]
+	}
+	return n.Text
+}
+
 func (w *walker) object(n *codec.Node) {
+	defer func(outer []string) { w.columns = outer }(w.columns)
 	renamed, label := false, labelOf(n)
 	for i := range n.Items {
 		item := &n.Items[i]
@@ -294,6 +328,12 @@ func (w *walker) plain(l render.Leaf) string {
 		}
 	}
 	out.hidden = append(out.hidden, spansOf(parts)...)
+	// An audit does not guess, since a baseline brings back the code's own constants.
+	if l.Kind == render.Text && !l.IsKey && !w.readOnly && !w.at.Revealed() && all == sensitive.Harmless {
+		if out.quoted = w.inLiterals && (w.layers > 1 || strings.ContainsAny(l.Text, "'\"`$")); out.quoted || w.indexed(2) {
+			out.hidden = append(out.hidden, likelyNames(l.Text)...)
+		}
+	}
 	return w.edit(out)
 }
 
