@@ -16,39 +16,60 @@ const versionName = "penguin_case"
 
 var modeNames = []string{journal.Read: "read", journal.Write: "write", journal.Clock: "clock", journal.Draw: "draw"}
 
-// A member ties a name in the file to the variable that holds it.
-type member struct {
+// A member ties a name in the file to the variable of a T that holds it.
+type member[T any] struct {
 	name string
-	at   any
+	at   func(*T) any
 }
 
-func (c *Case) members(version *int) []member {
-	return []member{
-		{versionName, version}, {"kind", (*string)(&c.Kind)}, {"captured", &c.Captured}, {"expires", &c.Expires},
-		{"mismatch", &c.Mismatch}, {"masked", &c.Masked}, {"baseline", &c.Baseline}, {"step", &c.Step}, {"steps", &c.Steps},
-		{"input", &c.Input}, {"setting", &c.Setting}, {"input_after", &c.InputAfter},
-		{"output", &c.Output}, {"error", &c.Error}, {"calls", &c.Calls}, {"sealed", &c.Sealed},
-		{"pseudonyms", (*string)(&c.Receipt)},
-	}
+// versioned is a case as its file has it.
+type versioned struct {
+	Case
+	version int
 }
 
-func (c *Call) members() []member {
-	return []member{
-		{"op", &c.Op}, {"op_masked", &c.OpMasked}, {"mode", &c.Mode}, {"parent", &c.Parent},
-		{"args", &c.Args}, {"result", &c.Result}, {"error", &c.Error},
-	}
+var caseMembers = []member[versioned]{
+	{versionName, func(c *versioned) any { return &c.version }},
+	{"kind", func(c *versioned) any { return (*string)(&c.Kind) }},
+	{"captured", func(c *versioned) any { return &c.Captured }},
+	{"expires", func(c *versioned) any { return &c.Expires }},
+	{"mismatch", func(c *versioned) any { return &c.Mismatch }},
+	{"masked", func(c *versioned) any { return &c.Masked }},
+	{"baseline", func(c *versioned) any { return &c.Baseline }},
+	{"step", func(c *versioned) any { return &c.Step }},
+	{"steps", func(c *versioned) any { return &c.Steps }},
+	{"input", func(c *versioned) any { return &c.Input }},
+	{"setting", func(c *versioned) any { return &c.Setting }},
+	{"input_after", func(c *versioned) any { return &c.InputAfter }},
+	{"output", func(c *versioned) any { return &c.Output }},
+	{"error", func(c *versioned) any { return &c.Error }},
+	{"calls", func(c *versioned) any { return &c.Calls }},
+	{"sealed", func(c *versioned) any { return &c.Sealed }},
+	{"pseudonyms", func(c *versioned) any { return (*string)(&c.Receipt) }},
+}
+
+var callMembers = []member[Call]{
+	{"op", func(c *Call) any { return &c.Op }},
+	{"op_masked", func(c *Call) any { return &c.OpMasked }},
+	{"mode", func(c *Call) any { return &c.Mode }},
+	{"parent", func(c *Call) any { return &c.Parent }},
+	{"args", func(c *Call) any { return &c.Args }},
+	{"result", func(c *Call) any { return &c.Result }},
+	{"error", func(c *Call) any { return &c.Error }},
 }
 
 // Bytes returns the text of the file. Equal cases give equal bytes.
-func (c *Case) Bytes() []byte { return codec.Marshal(new(object(c.members(new(Version))))) }
+func (c *Case) Bytes() []byte {
+	return codec.Marshal(new(object(caseMembers, &versioned{*c, Version})))
+}
 
 // object leaves out the members that are zero, but for a call's mode.
-func object(members []member) codec.Node {
+func object[T any](members []member[T], of *T) codec.Node {
 	var items []codec.Node
 	for _, m := range members {
 		var n codec.Node
 		var present bool
-		switch at := m.at.(type) {
+		switch at := m.at(of).(type) {
 		case *int:
 			n, present = codec.NewInt(int64(*at)), *at != 0
 		case *string:
@@ -66,7 +87,7 @@ func object(members []member) codec.Node {
 		case *[]Call:
 			n, present = codec.NewList(), len(*at) > 0
 			for i := range *at {
-				n.Items = append(n.Items, object((*at)[i].members()))
+				n.Items = append(n.Items, object(callMembers, &(*at)[i]))
 			}
 		}
 		if present {
@@ -90,14 +111,14 @@ func Parse(data []byte) (*Case, error) {
 	if n, _ := strconv.ParseFloat(version.Text, 64); n > Version {
 		return nil, fmt.Errorf("the file has the newer format version %.20s, and this release of Penguin reads up to %d: upgrade it", version.Text, Version)
 	}
-	c, n := new(Case), 0
-	if err = fill(c.members(&n), &root); err == nil {
-		err = c.check(n)
+	c := new(versioned)
+	if err = fill(caseMembers, c, &root); err == nil {
+		err = c.check(c.version)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the file is damaged: %w", err)
 	}
-	return c, nil
+	return &c.Case, nil
 }
 
 // diagnose names the usual ways in which git spoils a file.
@@ -113,17 +134,17 @@ func diagnose(data []byte, err error) error {
 	return err
 }
 
-func fill(members []member, n *codec.Node) error {
+func fill[T any](members []member[T], into *T, n *codec.Node) error {
 	if n.Kind != codec.Object {
 		return fmt.Errorf("%v stands where an object should", n.Kind)
 	}
 	for i := range n.Items {
 		item := &n.Items[i]
-		at := slices.IndexFunc(members, func(m member) bool { return m.name == item.Name })
+		at := slices.IndexFunc(members, func(m member[T]) bool { return m.name == item.Name })
 		if at < 0 {
 			return fmt.Errorf("the member %.40q is unknown", item.Name)
 		}
-		if err := set(members[at].at, item); err != nil {
+		if err := set(members[at].at(into), item); err != nil {
 			return fmt.Errorf("%s: %w", members[at].name, err)
 		}
 	}
@@ -163,7 +184,7 @@ func set(at any, n *codec.Node) (err error) {
 }
 
 func (c *Call) fill(n *codec.Node, index int) error {
-	switch err := fill(c.members(), n); {
+	switch err := fill(callMembers, c, n); {
 	case err != nil:
 		return err
 	case n.Get("mode") == nil:

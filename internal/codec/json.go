@@ -8,11 +8,12 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/penguin/penguin/internal/jsonvalue"
 )
 
 // The first member of an object that is not an Object. Any other name that
@@ -118,112 +119,95 @@ func Parse(data []byte) (Node, error) {
 		data, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().Bytes(data) // damage shows as a syntax error
 	}
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
-	p := parsers.Get().(*parser)
-	defer p.release()
-	p.source = string(data)
-	p.Reset(bytes.NewBuffer(data))
-	n, err := p.value()
-	if err == nil {
-		if _, err = p.ReadToken(); errors.Is(err, io.EOF) {
-			return n, nil
-		}
-		err = errors.New("there is more after the end of the value")
+	var p parser
+	var root Node
+	var err error
+	if jsontext.Value(data).IsValid() {
+		jsonvalue.Read(data, func(tokens jsonvalue.Tokens) { err = p.parse(tokens, &root) })
+	} else {
+		p.offset, err = diagnose(data)
 	}
-	offset := p.InputOffset()
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		offset, err = syntax.ByteOffset, syntax.Err
-	}
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		err = errors.New("the JSON ends too soon")
-	}
-	return Node{}, fmt.Errorf("line %d: %w", 1+bytes.Count(data[:min(int(offset), len(data))], []byte("\n")), err)
-}
-
-type parser struct {
-	jsontext.Decoder
-	source string // texts without escapes are parts of it
-	stack  []Node // the items of the unfinished lists and objects
-
-	unquoted []byte // scratch
-}
-
-var parsers = sync.Pool{New: func() any { return new(parser) }}
-
-func (p *parser) release() {
-	p.Reset(new(bytes.Buffer))
-	clear(p.stack)
-	if p.source, p.stack = "", p.stack[:0]; cap(p.stack) <= 1<<12 && cap(p.unquoted) <= 1<<20 {
-		parsers.Put(p)
-	}
-}
-
-// scalar returns the next token, which is no bracket, without its quotes.
-func (p *parser) scalar() (string, error) {
-	raw, err := p.ReadValue()
 	if err != nil {
-		return "", err
+		return Node{}, fmt.Errorf("line %d: %w", 1+bytes.Count(data[:p.offset], []byte("\n")), err)
 	}
-	end := int(p.InputOffset())
-	switch {
-	case raw[0] != '"':
-		return p.source[end-len(raw) : end], nil
-	case bytes.IndexByte(raw, '\\') < 0:
-		return p.source[end-len(raw)+1 : end-1], nil
-	}
-	p.unquoted, err = jsontext.AppendUnquote(p.unquoted[:0], raw)
-	return string(p.unquoted), err
+	return root, nil
 }
 
-func (p *parser) value() (n Node, err error) {
-	switch p.PeekKind() {
-	case '[':
-		n.Kind = List
-		n.Items, err = p.items(']')
-		return n, err
-	case '{':
-		if n.Items, err = p.items('}'); err != nil {
-			return n, err
-		}
-		return objectOf(n.Items)
-	case 'n':
-		_, err = p.ReadToken()
-		return n, err
+// diagnose says where and why data is not valid.
+func diagnose(data []byte) (offset int, err error) {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(data))
+	_, err = decoder.ReadValue()
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return len(data), errors.New("the JSON ends too soon")
+	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return min(int(syntax.ByteOffset), len(data)), syntax.Err
+	}
+	rest := bytes.TrimLeft(data[decoder.InputOffset():], " \t\r\n")
+	return len(data) - len(rest), errors.New("there is more after the end of the value")
+}
+
+// A parser makes a tree with two allocations: one for its nodes, one for their texts.
+type parser struct {
+	tokens jsonvalue.Tokens
+	nodes  []Node // those that are still free
+	texts  strings.Builder
+	offset int // of an error
+}
+
+func (p *parser) parse(tokens jsonvalue.Tokens, root *Node) error {
+	values, text := tokens.Count()
+	p.tokens, p.nodes = tokens, make([]Node, values-1)
+	p.texts.Grow(text)
+	return p.value(root)
+}
+
+func (p *parser) keep(text []byte) string {
+	start := p.texts.Len()
+	p.texts.Write(text)
+	return p.texts.String()[start:]
+}
+
+func (p *parser) value(n *Node) error {
+	switch token := p.tokens.Next(); token.Kind {
+	case '[', '{':
+		return p.container(n, token)
 	case '"':
-		n.Kind = String
+		n.Kind, n.Text = String, p.keep(token.Text)
 	case '0':
-		n.Kind = Number
-	default:
-		n.Kind = Bool
+		n.Kind, n.Text = Number, p.keep(token.Text)
+	case 't', 'f':
+		n.Kind, n.Text = Bool, p.keep(token.Text)
 	}
-	n.Text, err = p.scalar()
-	return n, err
+	return nil
 }
 
-func (p *parser) items(closer jsontext.Kind) ([]Node, error) {
-	if _, err := p.ReadToken(); err != nil {
-		return nil, err
+func (p *parser) container(n *Node, token jsonvalue.Token) (err error) {
+	var items []Node
+	if token.Len > 0 {
+		items, p.nodes = p.nodes[:token.Len:token.Len], p.nodes[token.Len:]
 	}
-	base := len(p.stack)
-	for p.PeekKind() != closer {
-		var name string
-		var err error
-		if closer == '}' {
-			if name, err = p.scalar(); err != nil {
-				return nil, err
-			}
+	for i := range items {
+		if err := p.item(&items[i], token.Kind == '{'); err != nil {
+			return err
 		}
-		item, err := p.value()
-		if err != nil {
-			return nil, err
-		}
-		item.Name = name
-		p.stack = append(p.stack, item)
 	}
-	items := append([]Node(nil), p.stack[base:]...)
-	clear(p.stack[base:])
-	p.stack = p.stack[:base]
-	_, err := p.ReadToken()
-	return items, err
+	if token.Kind == '[' {
+		n.Kind, n.Items = List, items
+	} else if *n, err = objectOf(items); err != nil {
+		p.offset = token.Offset
+	}
+	return err
+}
+
+func (p *parser) item(n *Node, named bool) error {
+	var name string
+	if named {
+		name = p.keep(p.tokens.Next().Text)
+	}
+	err := p.value(n)
+	n.Name = name
+	return err
 }
 
 func objectOf(members []Node) (Node, error) {

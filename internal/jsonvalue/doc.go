@@ -3,5 +3,6 @@
 // surrogates stay distinct.
 //
 // jsontext decides what is valid. A valid document is then indexed into a flat
-// list of nodes, which [Compare] holds another against and [Parse] turns into a tree.
+// list of nodes, which [Compare] holds another against, [Parse] turns into a tree
+// and [Read] gives one by one.
 package jsonvalue
