@@ -68,10 +68,11 @@ func ReplayHandler(ctx context.Context, dir string, h http.Handler, opts ...Repl
 }
 
 func handlerSubject(h http.Handler) subject {
+	spare := make(chan []byte, 1)
 	return subject{kind: casefile.HTTP, missing: h == nil, load: func(c *casefile.Case, with *codec.Codec) (run, error) {
-		r := &handlerRun{handler: h}
+		r := &handlerRun{handler: h, spare: spare}
 		var err error
-		if r.request, r.want, err = c.HTTP(); err == nil && c.Setting != nil {
+		if r.request, r.want, r.wantBody, err = c.HTTPApart(); err == nil && c.Setting != nil {
 			err = with.Decode(c.Setting, &r.setting)
 		}
 		return r, err
@@ -83,6 +84,8 @@ type handlerRun struct {
 	request   *exchange.Request
 	setting   casefile.Setting
 	want, got *exchange.Response
+	wantBody  string
+	spare     chan []byte // the memory of a body that matched, for the next run
 }
 
 // replayClient is from a range that is reserved for documentation.
@@ -103,11 +106,18 @@ func (r *handlerRun) call(ctx context.Context) error {
 	if r.request.Partial {
 		request.Body, request.ContentLength = io.NopCloser(io.MultiReader(bytes.NewReader(r.request.Body), unrecorded{journal.From(ctx)})), -1
 	}
-	r.got = exchange.Serve(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		maps.Copy(w.Header(), r.setting.ResponseHeader)
-		r.handler.ServeHTTP(w, request)
-	}), request, max(exchange.DefaultLimit, 4*int64(len(r.want.Body))))
+	var buffer []byte
+	select {
+	case buffer = <-r.spare:
+	default:
+	}
+	r.got = exchange.Serve(r, request, max(exchange.DefaultLimit, 4*int64(len(r.wantBody)+len(r.want.Body))), buffer)
 	return nil
+}
+
+func (r *handlerRun) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+	maps.Copy(w.Header(), r.setting.ResponseHeader)
+	r.handler.ServeHTTP(w, request)
 }
 
 // unrecorded is the part of a request body that the captured handler never read.
@@ -119,9 +129,22 @@ func (u unrecorded) Read([]byte) (int, error) {
 	return 0, errors.New(reason)
 }
 
-func (r *handlerRun) compare(c *compare.Comparison) { exchange.Compare(c, r.want, r.got) }
+func (r *handlerRun) compare(c *compare.Comparison) {
+	same := r.wantBody != "" && r.wantBody == string(r.got.Body)
+	if same {
+		r.want.Body = r.got.Body
+	} else if r.wantBody != "" {
+		r.want.Body = []byte(r.wantBody)
+	}
+	if exchange.Compare(c, r.want, r.got); same {
+		select {
+		case r.spare <- r.got.Body:
+		default:
+		}
+	}
+}
 
-func (r *handlerRun) store(c *casefile.Case, with *codec.Codec) (err error) {
-	c.Output, err = casefile.Encode(with, r.got)
+func (r *handlerRun) store(c *casefile.Case, _ *codec.Codec) (err error) {
+	c.Output, err = casefile.EncodeMessage(r.got)
 	return err
 }

@@ -45,8 +45,8 @@ func NewHTTP(request *exchange.Request, setting *Setting, response *exchange.Res
 		return nil, errors.New("there is no whole response to keep")
 	}
 	c = &Case{Kind: HTTP}
-	if c.Input, err = Encode(plain, request); err == nil {
-		c.Output, err = Encode(plain, response)
+	if c.Input, err = EncodeMessage(request); err == nil {
+		c.Output, err = EncodeMessage(response)
 	}
 	if err == nil && setting != nil {
 		c.Setting, err = Encode(plain, setting)
@@ -54,8 +54,30 @@ func NewHTTP(request *exchange.Request, setting *Setting, response *exchange.Res
 	return c, err
 }
 
+// EncodeMessage leaves out the parts that m lacks, which are most.
+func EncodeMessage[Message *exchange.Request | *exchange.Response](m Message) (*codec.Node, error) {
+	n, err := Encode(plain, m)
+	n.Items = slices.DeleteFunc(n.Items, func(part codec.Node) bool {
+		return part.Kind == codec.Null || part.Kind == codec.Bool && part.Text == "false" || part.Kind == codec.String && part.Text == ""
+	})
+	return n, err
+}
+
 // HTTP returns the request and the expected response of an HTTP case.
-func (c *Case) HTTP() (request *exchange.Request, response *exchange.Response, err error) {
+func (c *Case) HTTP() (*exchange.Request, *exchange.Response, error) { return c.http(c.Output) }
+
+// HTTPApart is HTTP, but returns the response's body beside it, which spares a copy.
+func (c *Case) HTTPApart() (request *exchange.Request, response *exchange.Response, body string, err error) {
+	output := c.Output
+	if stored := output.Get("Body"); stored != nil && stored.Kind == codec.String {
+		output = &codec.Node{Kind: output.Kind, Items: slices.Clone(output.Items)}
+		body, output.Get("Body").Kind = stored.Text, codec.Null
+	}
+	request, response, err = c.http(output)
+	return request, response, body, err
+}
+
+func (c *Case) http(output *codec.Node) (request *exchange.Request, response *exchange.Response, err error) {
 	if c.Kind != HTTP {
 		return nil, nil, fmt.Errorf("the case is of kind %q, not %q", c.Kind, HTTP)
 	}
@@ -63,7 +85,7 @@ func (c *Case) HTTP() (request *exchange.Request, response *exchange.Response, e
 	if err := plain.Decode(c.Input, request); err != nil {
 		return nil, nil, fmt.Errorf("the input is not a request: %w", err)
 	}
-	if err := plain.Decode(c.Output, response); err != nil {
+	if err := plain.Decode(output, response); err != nil {
 		return nil, nil, fmt.Errorf("the output is not a response: %w", err)
 	}
 	return request, response, nil
@@ -76,17 +98,21 @@ var passingHeaders = []string{
 	"X-Request-Id", "X-Request-Start", "X-Correlation-Id", "Cf-Ray", "Date", "X-Forwarded-For", "X-Real-Ip",
 }
 
+func isPassing(header codec.Node) bool {
+	return slices.ContainsFunc(passingHeaders, func(start string) bool {
+		return header.Name == start || strings.HasSuffix(start, "-") && strings.HasPrefix(header.Name, start)
+	})
+}
+
 // identity returns the bytes that make c's input distinct.
 func (c *Case) identity() []byte {
 	input := *c.Input
 	if c.Kind == HTTP {
 		input.Items = slices.Clone(input.Items)
-		header := input.Get("Header")
-		header.Kind, header.Items = codec.Object, slices.DeleteFunc(slices.Clone(header.Items), func(n codec.Node) bool {
-			return slices.ContainsFunc(passingHeaders, func(start string) bool {
-				return n.Name == start || strings.HasSuffix(start, "-") && strings.HasPrefix(n.Name, start)
-			})
-		})
+		if header := input.Get("Header"); header != nil {
+			header.Items = slices.DeleteFunc(slices.Clone(header.Items), isPassing)
+		}
+		input.Items = slices.DeleteFunc(input.Items, func(part codec.Node) bool { return part.Name == "Header" && len(part.Items) == 0 })
 	}
 	return codec.Marshal(&input)
 }

@@ -162,63 +162,63 @@ func (p *parser) parse(tokens jsonvalue.Tokens, root *Node) error {
 	return p.value(root)
 }
 
-func (p *parser) keep(text []byte) string {
+// text returns a copy of the current token's.
+func (p *parser) text() string {
 	start := p.texts.Len()
-	p.texts.Write(text)
+	p.texts.Write(p.tokens.Text())
 	return p.texts.String()[start:]
 }
 
-func (p *parser) value(n *Node) error {
-	switch token := p.tokens.Next(); token.Kind {
-	case '[', '{':
-		return p.container(n, token)
+func (p *parser) value(n *Node) (err error) {
+	switch p.tokens.Next() {
 	case '"':
-		n.Kind, n.Text = String, p.keep(token.Text)
+		n.Kind, n.Text = String, p.text()
 	case '0':
-		n.Kind, n.Text = Number, p.keep(token.Text)
+		n.Kind, n.Text = Number, p.text()
 	case 't', 'f':
-		n.Kind, n.Text = Bool, p.keep(token.Text)
+		n.Kind, n.Text = Bool, p.text()
+	case '[':
+		n.Kind, err = List, p.items(n, false)
+	case '{':
+		start := p.tokens.Offset()
+		if n.Kind, err = Object, p.items(n, true); err != nil {
+			return err
+		}
+		if err = n.readMarks(); err != nil {
+			p.offset = start
+		}
+	}
+	return err
+}
+
+func (p *parser) items(n *Node, named bool) error {
+	if size := p.tokens.Len(); size > 0 {
+		n.Items, p.nodes = p.nodes[:size:size], p.nodes[size:]
+	}
+	for i := range n.Items {
+		if named {
+			p.tokens.Next()
+			n.Items[i].Name = p.text()
+		}
+		if err := p.value(&n.Items[i]); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-func (p *parser) container(n *Node, token jsonvalue.Token) (err error) {
-	var items []Node
-	if token.Len > 0 {
-		items, p.nodes = p.nodes[:token.Len:token.Len], p.nodes[token.Len:]
-	}
-	for i := range items {
-		if err := p.item(&items[i], token.Kind == '{'); err != nil {
+// readMarks makes a JSON object what the $ in its names says that it is.
+func (n *Node) readMarks() error {
+	for i := range n.Items {
+		if name := n.Items[i].Name; strings.HasPrefix(name, "$$") {
+			n.Items[i].Name = name[1:]
+		} else if strings.HasPrefix(name, "$") {
+			marked, err := markedNode(n.Items, i)
+			*n = marked.Named(n.Name)
 			return err
 		}
 	}
-	if token.Kind == '[' {
-		n.Kind, n.Items = List, items
-	} else if *n, err = objectOf(items); err != nil {
-		p.offset = token.Offset
-	}
-	return err
-}
-
-func (p *parser) item(n *Node, named bool) error {
-	var name string
-	if named {
-		name = p.keep(p.tokens.Next().Text)
-	}
-	err := p.value(n)
-	n.Name = name
-	return err
-}
-
-func objectOf(members []Node) (Node, error) {
-	for i := range members {
-		if name := members[i].Name; strings.HasPrefix(name, "$$") {
-			members[i].Name = name[1:]
-		} else if strings.HasPrefix(name, "$") {
-			return markedNode(members, i)
-		}
-	}
-	return Node{Kind: Object, Items: members}, nil
+	return nil
 }
 
 func markedNode(members []Node, at int) (Node, error) {

@@ -247,10 +247,10 @@ func (t *Tap) Release() {
 }
 
 // Serve returns what a client of net/http would receive if h answered r. A
-// panic passes through.
-func Serve(h http.Handler, r *http.Request, limit int64) *Response {
+// panic passes through. The body is kept in buffer's memory, if that is enough.
+func Serve(h http.Handler, r *http.Request, limit int64, buffer []byte) *Response {
 	p := protocolOf(r)
-	rec := &recorder{wire: wire{protocol: p, limit: limit}, features: p.features(), own: http.Header{}}
+	rec := &recorder{wire: wire{protocol: p, limit: limit, body: buffer[:0]}, features: p.features(), own: http.Header{}}
 	rec.serve(h, r)
 	return rec.response()
 }

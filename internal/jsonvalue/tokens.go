@@ -4,15 +4,7 @@ package jsonvalue
 // before what it holds.
 type Tokens struct {
 	*pair
-	next int
-}
-
-// A Token is a value, or a member's name.
-type Token struct {
-	Kind   byte   // '{', '[', '"', '0', 't', 'f' or 'n'
-	Text   []byte // of a scalar, unescaped; the next token may overwrite it
-	Len    int    // of a container: its elements or members
-	Offset int
+	at int
 }
 
 // Read calls use with the tokens of data, which must be valid and at most MaxBytes long.
@@ -20,7 +12,7 @@ func Read(data []byte, use func(Tokens)) {
 	p := pairs.Get().(*pair)
 	defer p.release()
 	p.a.index(data)
-	use(Tokens{pair: p})
+	use(Tokens{pair: p, at: -1})
 }
 
 // Count returns how many values the document has, and a bound on the bytes in
@@ -30,7 +22,7 @@ func (t *Tokens) Count() (values, text int) {
 	for _, n := range t.a.nodes {
 		switch n.kind {
 		case '{':
-			values -= int(n.children / 2)
+			values -= n.length()
 		case '[':
 		case '"':
 			text += int(n.end-n.start) - 2
@@ -41,18 +33,25 @@ func (t *Tokens) Count() (values, text int) {
 	return values, text
 }
 
-// Next returns the next token. There must be one.
-func (t *Tokens) Next() Token {
-	n := t.a.nodes[t.next]
-	t.next++
-	token := Token{Kind: n.kind, Offset: int(n.start)}
-	switch n.kind {
-	case '{':
-		token.Len = int(n.children / 2)
-	case '[':
-		token.Len = int(n.children)
-	default:
-		token.Text = t.a.text(n)
+// Next moves to the next token, of which there must be one, and returns its kind:
+// '{', '[', '"', '0', 't', 'f' or 'n'.
+func (t *Tokens) Next() byte {
+	t.at++
+	return t.a.nodes[t.at].kind
+}
+
+// Text returns what a scalar says. The next call may overwrite it.
+func (t *Tokens) Text() []byte { return t.a.text(t.a.nodes[t.at]) }
+
+// Len returns the number of elements or members in a container.
+func (t *Tokens) Len() int { return t.a.nodes[t.at].length() }
+
+// Offset returns where the token starts.
+func (t *Tokens) Offset() int { return int(t.a.nodes[t.at].start) }
+
+func (n *node) length() int {
+	if n.kind == '{' {
+		return int(n.children / 2)
 	}
-	return token
+	return int(n.children)
 }
