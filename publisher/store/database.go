@@ -112,7 +112,7 @@ func (db *database) transact(ctx context.Context, write bool, f func(*transactio
 			}
 		}()
 		db.unansweredSince.CompareAndSwap(nil, new(time.Now()))
-		tx, err := db.pool.BeginTx(ctx, options)
+		tx, err := db.begin(ctx, options)
 		if err == nil || ctx.Err() == nil { // a refusal is an answer too
 			db.unansweredSince.Store(nil)
 		}
@@ -131,6 +131,16 @@ func (db *database) transact(ctx context.Context, write bool, f func(*transactio
 		}
 		return tx.Commit()
 	})
+}
+
+// begin gets past pooled connections that the server has cut, as at a restart.
+// Each fails once and is discarded, and the last write of a job has no next try.
+func (db *database) begin(ctx context.Context, options *sql.TxOptions) (*sql.Tx, error) {
+	for pooled := db.pool.Stats().Idle; ; pooled-- {
+		if tx, err := db.pool.BeginTx(ctx, options); err == nil || pooled == 0 {
+			return tx, err
+		}
+	}
 }
 
 var errUnanswered = errors.New("the server does not answer")
