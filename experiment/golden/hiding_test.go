@@ -121,6 +121,8 @@ func TestLiteralsAndRenamedColumnsAreMasked(t *testing.T) {
 			for _, option := range []golden.ReplayOption{golden.AsBaseline(), nil} {
 				if report, err := golden.Replay(t.Context(), dir, offline, option); err != nil || !report.OK() {
 					t.Errorf("%s: %v, %v", statement, report, err)
+				} else if changed := report.Results[0].Diff; !changed.Equal() {
+					t.Errorf("%s has its answer as before, but the report shows %v", statement, changed)
 				}
 			}
 			wantCleanAudit(t, dir)

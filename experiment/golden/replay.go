@@ -186,8 +186,12 @@ func (p *replayer) rewrite(ctx context.Context, c *casefile.Case, before Result,
 	next := *c
 	next.Baseline = c.Baseline || c.WantsBaseline()
 	if before.Outcome != Match {
-		if failure := p.relearn(ctx, &next, substitute); !failure.OK() {
-			return failure
+		learnt := p.relearn(ctx, &next, substitute)
+		if !learnt.OK() {
+			return learnt
+		}
+		if _, misfit := errors.AsType[outputMisfit](before.Err); before.Outcome == CannotReplay && !misfit {
+			before.Diff = learnt.Diff // the first run went astray for want of an answer
 		}
 		if err := p.checkCredentials(c, &next); err != nil {
 			return Result{Err: err}
@@ -200,7 +204,8 @@ func (p *replayer) rewrite(ctx context.Context, c *casefile.Case, before Result,
 	return Result{Outcome: Match, Diff: before.Diff, Rewritten: true}
 }
 
-// relearn changes c in memory, and replays it to see that it now passes.
+// relearn changes c in memory, and replays it to see that it now passes. If so,
+// the Diff is what changed, calls aside.
 func (p *replayer) relearn(ctx context.Context, c *casefile.Case, substitute []journal.Mode) Result {
 	r, err := p.load(c, p.codec)
 	if _, misfit := errors.AsType[outputMisfit](err); err != nil && !misfit {
@@ -216,15 +221,20 @@ func (p *replayer) relearn(ctx context.Context, c *casefile.Case, substitute []j
 		if err = errors.Join(err, r.store(&learnt, p.codec)); err != nil {
 			return Result{Err: fmt.Errorf("the result cannot be stored: %w", err)}
 		}
-		return Result{Outcome: Match}
+		changes := compare.Begin(p.rules)
+		r.compare(&changes)
+		return Result{Outcome: Match, Diff: changes.Diff()}
 	}), alone)
 	if !result.OK() {
 		return result
 	}
 	*c = learnt
+	changes := result.Diff
 	if result = p.runner.do(ctx, p.comparing(ctx, c), alone); result.Outcome == Mismatch {
 		result.Outcome = CannotReplay
 		result.Err = errors.New("the case was not rewritten, because two runs on it differ: take time and random values from the ledger, or add a rule")
+	} else if result.OK() {
+		result.Diff = changes
 	}
 	return result
 }
