@@ -38,15 +38,25 @@ func (w *walker) text(l render.Leaf) string {
 	}
 	w.layers++
 	defer func() { w.layers-- }()
+	// A password is no URL or form, whatever it looks like.
+	isOpen := w.at.ByPlace(l) == sensitive.Harmless
+	if isOpen && !l.IsKey && w.layers <= maxLayers {
+		if masked, ok := w.multipart(text); ok {
+			return masked
+		}
+	}
 	if !codec.IsText(text) {
 		return w.binary(l)
 	}
-	// A password is no URL or form, whatever it looks like.
-	isOpen := w.at.ByPlace(l) == sensitive.Harmless
 	switch {
 	case l.IsKey, w.layers > maxLayers, l.Class >= sensitive.Personal, w.at.Forced() && !isOpen && !isJSON(text):
 	case isJSON(text):
 		return w.json(text)
+	case isOpen && isXML(text):
+		return w.xml(text)
+	case isOpen && strings.HasPrefix(text, "multipart/") && formType.MatchString(text):
+		g := formType.FindStringSubmatch(text)
+		return g[1] + w.boundary(g[2]) + g[3]
 	case w.under("cookie"), w.under("set-cookie"):
 		return w.cookies(text)
 	case !isOpen && schemePattern.MatchString(text):
@@ -171,7 +181,7 @@ func (w *walker) url(text string) string {
 			out.WriteString(w.named("", host[:at], pathEscapes, sensitive.Secret) + "@")
 			host = host[at+1:]
 		}
-		out.WriteString(w.plain(render.Leaf{Text: host, IsKey: true}))
+		out.WriteString(w.label(host))
 	}
 	segments := strings.Split(path, "/")
 	for i := len(segments) - 1; i >= 0; i-- {
@@ -203,7 +213,7 @@ func (w *walker) parameters(query string) string {
 	parameters := strings.Split(query, "&")
 	for i, parameter := range parameters {
 		spelt, value, hasValue := strings.Cut(parameter, "=")
-		parameters[i] = respell(spelt, queryEscapes, func(name string) string { return w.plain(render.Leaf{Text: name, IsKey: true}) })
+		parameters[i] = respell(spelt, queryEscapes, w.label)
 		if name := unescape(spelt, queryEscapes); hasValue {
 			class := sensitive.Parameter(name)
 			if class == sensitive.Name(name) {

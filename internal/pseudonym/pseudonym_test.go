@@ -5,10 +5,12 @@ import (
 	"compress/gzip"
 	"encoding/base64"
 	"encoding/json"
+	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
 	"math"
+	"mime/multipart"
 	"net/http"
 	"net/mail"
 	"net/netip"
@@ -190,6 +192,48 @@ func TestOnlyHiddenBytesOfAFormatChange(t *testing.T) {
 	}
 }
 
+const boundary = "----WebKitFormBoundary7MA4YWxkTrZu0gW"
+
+func upload(name, filename, content string) string {
+	var body strings.Builder
+	w := multipart.NewWriter(&body)
+	must(0, errors.Join(w.SetBoundary(boundary), w.WriteField("name", name), w.WriteField("state", "paid")))
+	must(io.WriteString(must(w.CreateFormFile("doc", filename)), content))
+	w.Close()
+	return body.String()
+}
+
+func TestAMaskedUploadCanStillBeRead(t *testing.T) {
+	type request struct {
+		Header http.Header
+		Body   string
+	}
+	for _, content := range []string{"okonkwo", "\x89PNG\x00okonkwo"} {
+		want := request{http.Header{"Content-Type": {"multipart/form-data; boundary=" + boundary}}, upload("suzuki", "zebedee.png", content)}
+		got, _ := masked(t, want)
+		_, parted, _ := strings.Cut(got.Header.Get("Content-Type"), "boundary=")
+		form := must(multipart.NewReader(strings.NewReader(got.Body), parted).ReadForm(1 << 20))
+		if file := form.File["doc"][0]; form.Value["state"][0] != "paid" || len(form.Value["name"][0]) != 6 || !strings.HasSuffix(file.Filename, ".png") ||
+			len(got.Body) != len(want.Body) || regexp.MustCompile(`suzuki|zebedee|okonkwo`).MatchString(got.Body) {
+			t.Errorf("got %q", got.Body)
+		}
+	}
+}
+
+func TestMaskedXMLCanStillBeRead(t *testing.T) {
+	got, _ := masked(t, `<?xml version="1.0" encoding="UTF-8"?>
+<s:Order xmlns:s="urn:shop" by='okonkwo'><Gift/><Name>O&apos;Suzuki</Name><!-- zebedee --><Ref><![CDATA[<oakshott>]]></Ref><td>山田</td><td>okonkwo=1</td><山田/><Quantity>12</Quantity></s:Order>`)
+	var order struct {
+		XMLName  xml.Name `xml:"urn:shop Order"`
+		Name     string
+		Quantity int
+	}
+	if err := xml.Unmarshal([]byte(got), &order); err != nil || order.Quantity != 12 || strings.Index(order.Name, "'") != 1 ||
+		regexp.MustCompile(`okonkwo|Suzuki|zebedee|oakshott|山田`).MatchString(got) {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
 var hidingPlaces = []func(string) any{
 	func(s string) any { return s },
 	func(s string) any { return []byte(s) },
@@ -207,6 +251,8 @@ var hidingPlaces = []func(string) any{
 	func(s string) any { return `{"a":` + strconv.Quote(`{"b":`+strconv.QuoteToASCII(s)+`}`) + `}` },
 	func(s string) any { return `{"cut off":` + strconv.QuoteToASCII(s) },
 	func(s string) any { return "<p>" + s + "</p>" },
+	func(s string) any { return `<a b="` + s + `"><!--` + s + `--><![CDATA[` + s + `]]></a>` },
+	func(s string) any { return upload(s, s, s) },
 	func(s string) any { return packed(`["` + s + `"]`) },
 	func(s string) any { return []byte("\x00\x01" + s) },
 	func(s string) any { return [32]byte(append([]byte(s), make([]byte, 32)...)) },
@@ -296,7 +342,7 @@ func TestAuditFindsWhatWasNotMasked(t *testing.T) {
 }
 
 func FuzzAnyTextCanBeMasked(f *testing.F) {
-	for _, place := range hidingPlaces[:14] {
+	for _, place := range hidingPlaces[:16] {
 		f.Add("Zoë 山田 1990-01-02", fmt.Sprint(place("Zoë")))
 	}
 	m := must(pseudonym.New(nil, []byte("key")))

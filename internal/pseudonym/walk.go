@@ -59,6 +59,7 @@ type walker struct {
 	root       int      // the steps of path that lead to the part
 	columns    []string // the sensitive headings of the rows here
 	inLiterals bool
+	inProse    bool
 	layers     int             // formats entered
 	revealed   map[string]bool // texts that the user shows, such as column labels
 	readOnly   bool
@@ -318,6 +319,9 @@ func (w *walker) plain(l render.Leaf) string {
 		return w.edit(out)
 	}
 	all, parts := w.at.ByContent(l)
+	if w.inProse && all == sensitive.Harmless && !w.at.Revealed() {
+		all = sensitive.Personal
+	}
 	switch {
 	case all == sensitive.Harmless:
 	case l.Kind == render.Number:
