@@ -51,7 +51,7 @@ func TestARecordingHoldsNothingPersonalYetSendsTheRealRequests(t *testing.T) {
 	answer := answering(200, person, "Set-Cookie", "sid=s3cr3tsession; Path=/", "Content-Type", "application/json")
 	old, rewrite, dir := startService(t, answer), startService(t, answer), newCaseFolder(t)
 	list := writeFile(t, "api.http", "GET /users?email=hanako.s%40example.org&name="+url.QueryEscape("佐々木")+"\nX-Api-Key: k3yfromfile\n\n###\nPOST /login\n\n{\"password\":\"hunter2000\"}\n")
-	penguin(t, "diff", "--record", dir, old.URL, list, "--unsafe").want(t, exitOK, "2 recorded", "encrypted in 2 cases", "(PENGUIN_KEY)")
+	penguin(t, "diff", "--record", dir, old.URL, list, "--unsafe").want(t, exitOK, "2 recorded", "encrypted in 2 cases.\n--against needs the key (PENGUIN_KEY)")
 	written := writtenIn(t, dir)
 	for _, planted := range []string{"山田", "太郎", "hanako", "9876", "s3cr3t", "k3yfrom", "hunter", url.QueryEscape("佐々木")} {
 		if strings.Contains(written, planted) {

@@ -53,8 +53,8 @@ func (p diffPage) write(s sides, took time.Duration) error {
 		p.printf("\n%s\n", paint(yellow, "The two URLs are the same, so the service was compared with itself."))
 	}
 	if s.Sealed > 0 {
-		p.printf("\n%s\n", paint(yellow, "The real exchange, with any personal data and credentials, is kept encrypted in "+count(s.Sealed, "case")+
-			".\n--against needs the key ("+casefile.KeySource()+"); keep it away from the folder."))
+		p.printf("\nThe real exchange, with any personal data and credentials, is kept encrypted in %s.\n", count(s.Sealed, "case"))
+		p.printf("--against needs the key (%s); keep it away from the folder.\n", casefile.KeySource())
 	}
 	p.verdict(took)
 	return p.flush()
