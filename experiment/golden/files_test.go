@@ -89,7 +89,7 @@ func TestFilesFoldersAndTheKeyArePrivate(t *testing.T) {
 	if again, _ := onlyFile(t, captured(t, double, 1)); filepath.Base(again) != filepath.Base(path) {
 		t.Error("the next Recorder did not use the key file")
 	}
-	t.Setenv("PENGUIN_KEY", strings.TrimSpace(string(key)))
+	t.Setenv("PENGUIN_KEY", string(key))
 	if again, _ := onlyFile(t, captured(t, double, 1)); filepath.Base(again) != filepath.Base(path) {
 		t.Error("the file's key means something else in PENGUIN_KEY")
 	}

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // KeyVariable holds the key, if set.
@@ -16,7 +17,7 @@ const KeyVariable = "PENGUIN_KEY"
 // Key returns the key for the cases in f: PENGUIN_KEY, or else the user's key
 // file, which it makes on first use.
 func (f Folder) Key() ([]byte, error) {
-	if key := os.Getenv(KeyVariable); key != "" {
+	if key := keyFromVariable(); key != "" {
 		return []byte(key), nil
 	}
 	key, err := f.keyFromFile()
@@ -25,6 +26,9 @@ func (f Folder) Key() ([]byte, error) {
 	}
 	return key, nil
 }
+
+// keyFromVariable drops the line end that a secret made from the key file has.
+func keyFromVariable() string { return strings.TrimSpace(os.Getenv(KeyVariable)) }
 
 // shortestKey is the length of 120 random bits in base64.
 const shortestKey = 20
@@ -41,7 +45,7 @@ func CheckStrength(key []byte) error {
 
 // KeySource says where [Folder.Key] finds the key.
 func KeySource() string {
-	if path, err := keyPath(); err == nil && os.Getenv(KeyVariable) == "" {
+	if path, err := keyPath(); err == nil && keyFromVariable() == "" {
 		return path
 	}
 	return KeyVariable
