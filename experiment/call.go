@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/penguin/penguin/compare"
+	"github.com/penguin/penguin/experiment/internal/adapter"
 	"github.com/penguin/penguin/internal/deep"
 	"github.com/penguin/penguin/internal/role"
 	"github.com/penguin/penguin/publisher"
@@ -29,9 +30,9 @@ const (
 
 // callState is the part of a sampled call that does not depend on its types.
 type callState struct {
-	Ticket
+	ticket
 	caller         context.Context
-	trial          Trial
+	trial          adapter.Trial
 	obstacle       error // why the trial cannot be compared
 	sessions       []Session
 	waiter         *waiter
@@ -76,19 +77,19 @@ func (s *side[In, Out]) invoke(ctx context.Context, in In) (Out, error) {
 	return s.function(ctx, in)
 }
 
-func newCall[In, Out any](ctx context.Context, t *Ticket, mode inputMode) *call[In, Out] {
+func newCall[In, Out any](ctx context.Context, t *ticket, mode inputMode) *call[In, Out] {
 	c := callWithoutAttempts[In, Out](ctx, t, mode)
 	c.addAttempts()
 	return c
 }
 
-func callWithoutAttempts[In, Out any](ctx context.Context, t *Ticket, mode inputMode) *call[In, Out] {
+func callWithoutAttempts[In, Out any](ctx context.Context, t *ticket, mode inputMode) *call[In, Out] {
 	e := t.experiment
 	c, ok := e.spareCalls.Get().(*call[In, Out])
 	if !ok {
 		c = new(call[In, Out])
 	}
-	c.Ticket, c.caller = *t, ctx
+	c.ticket, c.caller = *t, ctx
 	c.mode, c.background, c.candidateFirst = mode, e.background, e.order.putsCandidateFirst()
 	c.holds.Store(1)
 	return c

@@ -25,7 +25,5 @@
 //
 // # Extending
 //
-// A [Sandbox] surrounds both sides of a call; the call ledger is one. A
-// [Trial] adapts the experiment to calls that are not plain functions, such
-// as HTTP handlers.
+// A [Sandbox] surrounds both sides of a call; the call ledger is one.
 package experiment

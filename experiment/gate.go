@@ -11,9 +11,9 @@ import (
 	"github.com/penguin/penguin/sampler"
 )
 
-// A Ticket is the right to run one sampled call. It holds the call's slots
+// A ticket is the right to run one sampled call. It holds the call's slots
 // among the candidates in flight.
-type Ticket struct {
+type ticket struct {
 	experiment  *Experiment
 	slots       int
 	key, window string
@@ -41,7 +41,7 @@ func (e *Experiment) skipsByChance() bool {
 }
 
 // admit fills in the ticket or counts one skip reason.
-func admit[In any](ctx context.Context, e *Experiment, h *hooks[In], in In, opts []CallOption, slots int, t *Ticket) bool {
+func admit[In any](ctx context.Context, e *Experiment, h *hooks[In], in In, opts []CallOption, slots int, t *ticket) bool {
 	var reason publisher.SkipReason
 	switch {
 	case e.disabled:
@@ -63,7 +63,7 @@ func admit[In any](ctx context.Context, e *Experiment, h *hooks[In], in In, opts
 
 // choose holds every step of admission that runs the user's code. The sampler
 // comes before the checks that cost a context lookup or a clock read.
-func choose[In any](ctx context.Context, e *Experiment, h *hooks[In], in In, opts []CallOption, t *Ticket) (reason publisher.SkipReason, ok bool) {
+func choose[In any](ctx context.Context, e *Experiment, h *hooks[In], in In, opts []CallOption, t *ticket) (reason publisher.SkipReason, ok bool) {
 	const returned = label.NumFaults
 	blame := publisher.FaultHook
 	defer func() {
@@ -154,7 +154,7 @@ func (e *Experiment) takeSlots(slots int) (publisher.SkipReason, bool) {
 	}
 }
 
-func (t *Ticket) addLabels(opts []CallOption) {
+func (t *ticket) addLabels(opts []CallOption) {
 	for i := range opts {
 		if opts[i].kind == labelOption {
 			if t.labels == nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/penguin/penguin/compare"
+	"github.com/penguin/penguin/experiment/internal/adapter"
 	"github.com/penguin/penguin/internal/failure"
 	"github.com/penguin/penguin/publisher"
 )
@@ -160,13 +161,13 @@ func (a *attempt[In, Out]) phantomOf(x *execution[In, Out], d compare.Difference
 // may be abandoned, so it reports whether the attempt is still this goroutine's.
 func (a *attempt[In, Out]) reexamine(r *publisher.Result) (owned bool) {
 	c := a.call
-	if anySessionIs[Confirmer](c.sessions) && !a.confirm(r) {
+	if anySessionIs[adapter.Confirmer](c.sessions) && !a.confirm(r) {
 		return false
 	}
 	if c.experiment.repeatable && c.trial == nil && r.Outcome == publisher.Mismatch && !a.findNoise(r) {
 		return false
 	}
-	if r.Outcome.Penguin() && anySessionIs[Keeper](c.sessions) {
+	if r.Outcome.Penguin() && anySessionIs[adapter.Keeper](c.sessions) {
 		c.keep()
 	}
 	return true
@@ -176,7 +177,7 @@ func (a *attempt[In, Out]) confirm(r *publisher.Result) (owned bool) {
 	c := a.call
 	a.state.Store(running)
 	objection := c.askSessions(func(s Session) error {
-		if confirmer, ok := s.(Confirmer); ok {
+		if confirmer, ok := s.(adapter.Confirmer); ok {
 			return confirmer.Confirm(a.sandboxed)
 		}
 		return nil
@@ -192,16 +193,16 @@ func (a *attempt[In, Out]) confirm(r *publisher.Result) (owned bool) {
 
 func (c *call[In, Out]) keep() {
 	var in, out any
-	if trial, ok := c.trial.(KeptTrial); ok {
-		in, out = trial.Kept()
-	} else if copied, _, err := c.copyControlResult(); err == nil && c.trial == nil {
+	if c.trial != nil {
+		in, out = c.trial.Kept()
+	} else if copied, _, err := c.copyControlResult(); err == nil {
 		in, out = c.original, copied
 	} else {
 		return
 	}
 	controlErr := thaw(c.control.err)
 	for _, session := range c.sessions {
-		if keeper, ok := session.(Keeper); ok {
+		if keeper, ok := session.(adapter.Keeper); ok {
 			c.experiment.guard(publisher.FaultSandbox, func() { keeper.Keep(in, out, controlErr) }, in, out)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/penguin/penguin/experiment/internal/adapter"
 )
 
 const (
@@ -35,7 +37,7 @@ type sequel trialCall
 func (s *sequel) run() {
 	c := (*trialCall)(s)
 	c.addAttempts()
-	c.attempts[0].function = func(ctx context.Context, t Trial) (struct{}, error) { return struct{}{}, t.Candidate(ctx) }
+	c.attempts[0].function = func(ctx context.Context, t adapter.Trial) (struct{}, error) { return struct{}{}, t.Candidate(ctx) }
 	c.enlist()
 	c.supervise(c.obstacle, c.elapsed())
 }

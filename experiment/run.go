@@ -30,11 +30,11 @@ func Run[T any](ctx context.Context, control, candidate func(context.Context) (T
 		return control(ctx)
 	}
 	input := describedInput(opts)
-	var ticket Ticket
-	if !admit(ctx, e, &e.runHooks, input, opts, 1, &ticket) {
+	var t ticket
+	if !admit(ctx, e, &e.runHooks, input, opts, 1, &t) {
 		return control(ctx)
 	}
-	c := newCall[any, T](ctx, &ticket, described)
+	c := newCall[any, T](ctx, &t, described)
 	c.control.closure = control
 	c.attempts[0].closure = candidate
 	return c.conduct(input)

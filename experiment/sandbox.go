@@ -12,8 +12,11 @@ import (
 )
 
 // A Sandbox surrounds both sides of a sampled call: to record calls, pin a
-// database snapshot, or run hooks before and after. If it has a method
-// Validate() error, [New] reports what that returns.
+// database snapshot, or run hooks before and after.
+//
+// [New] looks for two optional methods. It reports what Validate() error
+// returns, and if NeedsControlFirst() bool returns true, it refuses
+// [CandidateFirst] and [Shuffled].
 type Sandbox interface {
 	// Open runs before either side, off the caller's goroutine. If it fails,
 	// panics or takes too long, the call is skipped. ctx has the caller's
@@ -21,16 +24,8 @@ type Sandbox interface {
 	Open(ctx context.Context) (Session, error)
 }
 
-// A ControlFirstSandbox can say that its candidates need the control's record.
-// [New] then refuses [CandidateFirst] and [Shuffled].
-type ControlFirstSandbox interface {
-	Sandbox
-	NeedsControlFirst() bool
-}
-
 // A Session is a sandbox opened for one call. With several candidates, its
-// methods are called for each, concurrently. It may also be a [Confirmer] or a
-// [Keeper].
+// methods are called for each, concurrently.
 type Session interface {
 	// Control returns the control's context. Only its values are used.
 	Control(ctx context.Context) context.Context
@@ -38,27 +33,11 @@ type Session interface {
 	Candidate(ctx context.Context) context.Context
 	// Check runs within the budget once both sides have returned. It gets the
 	// candidate's context and may add differences. An error makes the run
-	// inconclusive. A [Confirmer] may keep c: by the time of Confirm it also
-	// holds the differences between the two results.
+	// inconclusive.
 	Check(ctx context.Context, c *compare.Comparison) error
 	// Close is called once, when every candidate has its outcome. One that was
 	// abandoned may still be running.
 	Close()
-}
-
-// A Confirmer is a [Session] with a check too costly to make on every call.
-type Confirmer interface {
-	// Confirm runs within the budget before a mismatch or panic is published,
-	// with the candidate's context. An error makes the run inconclusive.
-	Confirm(ctx context.Context) error
-}
-
-// A Keeper is a [Session] that saves the calls that went wrong.
-type Keeper interface {
-	// Keep is given raw copies of the input and of the control's result when a
-	// mismatch or panic is published. It must not change them, and must return
-	// at once, because the caller is waiting.
-	Keep(input, output any, err error)
 }
 
 func validateSandboxes(sandboxes []Sandbox) error {

@@ -99,7 +99,7 @@ func (s *settings) checkOrder() error {
 		errs = append(errs, errors.New("CandidateFirst and Shuffled make the caller wait, so they cannot go with InBackground"))
 	}
 	for _, sandbox := range s.sandboxes {
-		if r, ok := sandbox.(ControlFirstSandbox); ok && r.NeedsControlFirst() {
+		if r, ok := sandbox.(interface{ NeedsControlFirst() bool }); ok && r.NeedsControlFirst() {
 			errs = append(errs, fmt.Errorf("sandbox %T needs the control's record, so it cannot go with CandidateFirst or Shuffled", sandbox))
 		}
 	}

@@ -4,62 +4,40 @@ import (
 	"context"
 	"time"
 
-	"github.com/penguin/penguin/compare"
-	"github.com/penguin/penguin/mask"
+	"github.com/penguin/penguin/experiment/internal/adapter"
 	"github.com/penguin/penguin/publisher"
 )
 
-// A Trial is one sampled call that does not fit a function, such as an HTTP
-// exchange. It keeps its own record of both sides and always runs in the
-// background, so that record must share no memory with the caller.
-type Trial interface {
-	// Control runs on the caller's goroutine. An error means that the call
-	// cannot be compared: it is inconclusive and the candidate does not run.
-	Control(ctx context.Context) error
-	// Obstacle is asked now and then while Control runs, on another goroutine,
-	// and must return at once. An error is as one from Control.
-	Obstacle() error
-	// Candidate runs after Control, on another goroutine. An error makes the call
-	// inconclusive.
-	Candidate(ctx context.Context) error
-	// Compare adds the differences between the two, under the experiment's rules.
-	Compare(c *compare.Comparison)
-	// Describe adds to the result what only the trial knows, such as its Input
-	// and Labels, masked with m. Control or Candidate may still be running.
-	Describe(r *publisher.Result, m *mask.Masker)
+// A conductor is an experiment with the methods that only package shadow needs.
+type conductor Experiment
+
+func init() {
+	adapter.ConductorOf = func(e any) adapter.Conductor { return (*conductor)(e.(*Experiment)) }
 }
 
-// A KeptTrial is a [Trial] whose calls a [Keeper] can save.
-type KeptTrial interface {
-	// Kept returns the input and the control's result.
-	Kept() (input, output any)
-}
-
-// Admit passes a call through the experiment's gates. If it returns true, the
-// caller must call [Ticket.Conduct] once. Otherwise the skip has been counted,
-// nothing was allocated, and the caller runs its control alone.
-func (e *Experiment) Admit(ctx context.Context, opts ...CallOption) (ticket Ticket, ok bool) {
+func (x *conductor) Admit(ctx context.Context, condition bool, input any) (adapter.Ticket, bool) {
+	e := (*Experiment)(x)
 	if e == nil {
 		reportNilExperiment()
-		return ticket, false
+		return adapter.Ticket{}, false
 	}
-	ok = !e.skipsCall(opts) && admit(ctx, e, &e.runHooks, describedInput(opts), opts, 1, &ticket)
-	return ticket, ok
+	if !condition {
+		e.skip(publisher.SkipCondition)
+		return adapter.Ticket{}, false
+	}
+	var t ticket
+	ok := !e.skipsByChance() && admit(ctx, e, &e.runHooks, input, nil, 1, &t)
+	return adapter.Ticket{Key: t.key, Window: t.window, Labels: t.labels}, ok
 }
 
 // A trialCall is a call whose input is the Trial, and whose result is in there too.
-type trialCall = call[Trial, struct{}]
+type trialCall = call[adapter.Trial, struct{}]
 
-// Conduct runs the trial's control and leaves the rest to the background.
-//
-// Some controls never end. So that they starve no other call, the trial is
-// called inconclusive without waiting for its control once it has an Obstacle,
-// after a minute or the budget if that is longer, or after a second if half the
-// experiment's slots are held by such slow controls.
-func (t *Ticket) Conduct(ctx context.Context, trial Trial) {
-	c := callWithoutAttempts[Trial, struct{}](ctx, t, immutable)
+func (x *conductor) Conduct(ctx context.Context, admitted adapter.Ticket, trial adapter.Trial) {
+	t := &ticket{experiment: (*Experiment)(x), slots: 1, key: admitted.Key, window: admitted.Window, labels: admitted.Labels}
+	c := callWithoutAttempts[adapter.Trial, struct{}](ctx, t, immutable)
 	c.trial, c.original, c.background, c.candidateFirst, c.start = trial, trial, true, false, time.Now()
-	c.control.function = func(ctx context.Context, t Trial) (struct{}, error) { return struct{}{}, t.Control(ctx) }
+	c.control.function = func(ctx context.Context, t adapter.Trial) (struct{}, error) { return struct{}{}, t.Control(ctx) }
 	sandboxed, ok := c.openSandboxes()
 	if !ok {
 		_, _ = c.withdraw(publisher.SkipSandbox, trial) // nothing is compared
@@ -82,7 +60,7 @@ func (t *Ticket) Conduct(ctx context.Context, trial Trial) {
 }
 
 // whyNotCompared looks behind a panic, since that is also how a handler aborts.
-func whyNotCompared(ctx context.Context, trial Trial, returned bool, err error) error {
+func whyNotCompared(ctx context.Context, trial adapter.Trial, returned bool, err error) error {
 	switch {
 	case ctx.Err() != nil:
 		return errCallerGone

@@ -70,11 +70,11 @@ type wrapper[In, Out any] struct {
 }
 
 func (w *wrapper[In, Out]) call(ctx context.Context, e *Experiment, in In) (Out, error) {
-	var ticket Ticket
-	if !admit(ctx, e, &w.hooks, in, nil, len(w.names), &ticket) {
+	var t ticket
+	if !admit(ctx, e, &w.hooks, in, nil, len(w.names), &t) {
 		return w.control(ctx, in)
 	}
-	c := newCall[In, Out](ctx, &ticket, w.mode)
+	c := newCall[In, Out](ctx, &t, w.mode)
 	c.control.function = w.control
 	for i := range c.attempts {
 		c.attempts[i].name, c.attempts[i].function = w.names[i], w.candidates[i]
