@@ -105,13 +105,13 @@ func choose[In any](ctx context.Context, e *Experiment, h *hooks[In], in In, opt
 
 func (e *Experiment) samplerRefusal(reason sampler.SkipReason) publisher.SkipReason {
 	switch reason {
-	case sampler.ByProbability:
+	case sampler.SkipProbability:
 		return publisher.SkipProbability
-	case sampler.ByWindow:
+	case sampler.SkipWindow:
 		return publisher.SkipWindow
-	case sampler.ByRate:
+	case sampler.SkipRate:
 		return publisher.SkipRate
-	case sampler.ByOverhead:
+	case sampler.SkipOverhead:
 		if e.defaultSampler {
 			e.noticeThrottling()
 		}

@@ -34,7 +34,7 @@ func TestRateSavesNoMoreThanItsCount(t *testing.T) {
 		for _, n := range []int{0, 1, 5} {
 			s := Rate(n, time.Minute)
 			time.Sleep(24 * time.Hour)
-			if got := admitted(s, 100); got != n || Validate(s) != nil || s.Sample(Call{}).Skip != ByRate {
+			if got := admitted(s, 100); got != n || Validate(s) != nil || s.Sample(Call{}).Skip != SkipRate {
 				t.Errorf("Rate(%d) admitted %d", n, got)
 			}
 		}
@@ -65,7 +65,7 @@ func TestRateSpendsNothingOnACallThatAnotherMemberRefuses(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			s := build(Rate(1, time.Second))
 			time.Sleep(time.Second)
-			if admitted(s, 10) != 0 || s.Sample(Call{Key: "a"}).Skip != Sampled || s.Sample(Call{Key: "a"}).Skip != ByRate {
+			if admitted(s, 10) != 0 || s.Sample(Call{Key: "a"}).Skip != Sampled || s.Sample(Call{Key: "a"}).Skip != SkipRate {
 				t.Errorf("%s: the one turn did not go to the one admitted call", name)
 			}
 		})
@@ -109,7 +109,7 @@ func TestOverheadPaysBackLongAndOverlappingCandidates(t *testing.T) {
 		time.Sleep(21*time.Minute - time.Second) // 2 minutes are 10% of 20, and 22 in all
 		before := s.Sample(Call{})
 		time.Sleep(time.Second)
-		if after := s.Sample(Call{}); before.Skip != ByOverhead || after.Skip != Sampled {
+		if after := s.Sample(Call{}); before.Skip != SkipOverhead || after.Skip != Sampled {
 			t.Errorf("before: %v, after: %v", before, after)
 		}
 	})

@@ -26,10 +26,10 @@ type group struct {
 func newGroup(name string, all bool, members []Sampler) Sampler {
 	g := &group{name, all, slices.Clone(members)}
 	if len(members) == 0 {
-		return invalid{BySampler, fmt.Errorf("sampler: %s has no members; give it at least one", name)}
+		return invalid{SkipSampler, fmt.Errorf("sampler: %s has no members; give it at least one", name)}
 	}
 	if slices.ContainsFunc(members, isNil) {
-		return invalid{BySampler, g.Validate()}
+		return invalid{SkipSampler, g.Validate()}
 	}
 	return g
 }
@@ -42,7 +42,7 @@ func (g *group) Sample(c Call) Decision {
 	}
 	for _, r := range caps {
 		if !r.take() { // another goroutine was quicker
-			return Decision{Skip: ByRate}
+			return Decision{Skip: SkipRate}
 		}
 	}
 	return d
@@ -51,7 +51,7 @@ func (g *group) Sample(c Call) Decision {
 // consider decides without spending anything, and appends to caps those that
 // an admitted call has to pay.
 func (g *group) consider(c Call, caps []*rateCap) (Decision, []*rateCap) {
-	window, refusal := "", ByWindow
+	window, refusal := "", SkipWindow
 	for _, member := range g.members {
 		var d Decision
 		owed := caps
@@ -59,7 +59,7 @@ func (g *group) consider(c Call, caps []*rateCap) (Decision, []*rateCap) {
 		case *group:
 			d, owed = m.consider(c, caps)
 		case *rateCap:
-			if d = admitIf(m.ready(), ByRate); d.Skip == Sampled && !slices.Contains(caps, m) {
+			if d = admitIf(m.ready(), SkipRate); d.Skip == Sampled && !slices.Contains(caps, m) {
 				owed = append(caps, m)
 			}
 		default:
@@ -70,7 +70,7 @@ func (g *group) consider(c Call, caps []*rateCap) (Decision, []*rateCap) {
 			return d, owed
 		case admitted:
 			window, caps = cmp.Or(window, d.Window), owed
-		case d.Skip != ByWindow && refusal <= ByWindow: // a cap says more than chance, and chance more than a shut window
+		case d.Skip != SkipWindow && refusal <= SkipWindow: // a cap says more than chance, and chance more than a shut window
 			refusal = d.Skip
 		}
 	}

@@ -24,9 +24,9 @@ const (
 func Overhead(fraction float64, allowance time.Duration) Sampler {
 	switch {
 	case !(fraction >= 0 && fraction <= 1):
-		return invalid{ByOverhead, fmt.Errorf("sampler: overhead %v is not from 0 to 1; 10%% is 0.1", fraction)}
+		return invalid{SkipOverhead, fmt.Errorf("sampler: overhead %v is not from 0 to 1; 10%% is 0.1", fraction)}
 	case allowance < 0:
-		return invalid{ByOverhead, fmt.Errorf("sampler: overhead allowance %v is negative; use 0 for none", allowance)}
+		return invalid{SkipOverhead, fmt.Errorf("sampler: overhead allowance %v is negative; use 0 for none", allowance)}
 	}
 	return &overheadCap{stretch: 1 + 1/math.Abs(fraction), allowance: min(allowance, forever), start: time.Now()}
 }
@@ -43,7 +43,7 @@ func (o *overheadCap) Sample(Call) Decision {
 	if time.Duration(o.spent.Load()) < o.allowance {
 		return Decision{}
 	}
-	return admitIf(!math.IsInf(o.stretch, 1) && time.Since(o.start) >= time.Duration(o.paidAt.Load()), ByOverhead)
+	return admitIf(!math.IsInf(o.stretch, 1) && time.Since(o.start) >= time.Duration(o.paidAt.Load()), SkipOverhead)
 }
 
 func (o *overheadCap) Charge(cost time.Duration) {

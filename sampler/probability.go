@@ -58,7 +58,7 @@ func (d *Dial) Sample(Call) Decision {
 // admit maps evenly spread bits to a point in [0, 1), which is in if it lies
 // below the probability. That is why raising it never puts a key out.
 func (d *Dial) admit(bits uint64) Decision {
-	return admitIf(float64(int64(bits>>11))*0x1p-53 < d.Probability(), ByProbability)
+	return admitIf(float64(int64(bits>>11))*0x1p-53 < d.Probability(), SkipProbability)
 }
 
 // Validate reports a bad probability given to [NewDial].

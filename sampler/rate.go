@@ -19,9 +19,9 @@ import (
 func Rate(n int, period time.Duration) Sampler {
 	switch {
 	case n < 0 || period <= 0:
-		return invalid{ByRate, fmt.Errorf("sampler: rate of %d per %v needs a count of 0 or more and a positive period, such as Rate(10, time.Second)", n, period)}
+		return invalid{SkipRate, fmt.Errorf("sampler: rate of %d per %v needs a count of 0 or more and a positive period, such as Rate(10, time.Second)", n, period)}
 	case n == 0:
-		return invalid{skip: ByRate}
+		return invalid{skip: SkipRate}
 	}
 	r := &rateCap{
 		limiter:  rate.NewLimiter(rate.Limit(float64(n)/period.Seconds()), n),
@@ -42,7 +42,7 @@ type rateCap struct {
 	limiter *rate.Limiter
 }
 
-func (r *rateCap) Sample(Call) Decision { return admitIf(r.ready() && r.take(), ByRate) }
+func (r *rateCap) Sample(Call) Decision { return admitIf(r.ready() && r.take(), SkipRate) }
 
 func (r *rateCap) ready() bool { return time.Since(r.start) >= time.Duration(r.nextAt.Load()) }
 

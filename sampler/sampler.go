@@ -20,7 +20,7 @@ type Sampler interface {
 type Func func(Call) bool
 
 // Sample implements [Sampler].
-func (f Func) Sample(c Call) Decision { return admitIf(f(c), BySampler) }
+func (f Func) Sample(c Call) Decision { return admitIf(f(c), SkipSampler) }
 
 // Call is what a Sampler knows about a call.
 type Call struct {
@@ -39,16 +39,16 @@ type SkipReason uint8
 // The reasons for skipping a call.
 const (
 	Sampled SkipReason = iota // not skipped
-	ByProbability
-	ByWindow
-	ByRate
-	ByOverhead
-	BySampler // by a sampler from outside this package
+	SkipProbability
+	SkipWindow
+	SkipRate
+	SkipOverhead
+	SkipSampler // by a sampler from outside this package
 )
 
 // String returns "sampled", "probability", "window", "rate", "overhead" or "sampler".
 func (r SkipReason) String() string {
-	return [...]string{"sampled", "probability", "window", "rate", "overhead", "sampler"}[min(r, BySampler)]
+	return [...]string{"sampled", "probability", "window", "rate", "overhead", "sampler"}[min(r, SkipSampler)]
 }
 
 func admitIf(ok bool, otherwise SkipReason) Decision {

@@ -81,7 +81,7 @@ func (w Window) Sample(Call) Decision {
 	if w.Contains(time.Now()) {
 		return Decision{Window: w.name}
 	}
-	return Decision{Skip: ByWindow}
+	return Decision{Skip: SkipWindow}
 }
 
 // Probability returns 1 while w is open, and 0 otherwise.

@@ -137,7 +137,7 @@ func TestNamedWindowsLabelTheirCalls(t *testing.T) {
 		for _, want := range []struct {
 			Decision
 			p float64
-		}{{Decision{Window: "night"}, 1}, {Decision{Skip: ByWindow}, 0}, {Decision{Skip: ByProbability}, 0}} {
+		}{{Decision{Window: "night"}, 1}, {Decision{Skip: SkipWindow}, 0}, {Decision{Skip: SkipProbability}, 0}} {
 			if d, p := s.Sample(Call{}), CurrentProbability(s); d != want.Decision || p != want.p {
 				t.Errorf("at %v: %+v, probability %v; want %+v", time.Now(), d, p, want)
 			}

@@ -48,7 +48,7 @@ func newCheckCommand() *cobra.Command {
 Exit codes: 0 all is well, 1 something needs attention, 2 trouble.`,
 		Example: `  penguin check --store penguin.db
   penguin check --quiet                          # in cron, which mails any output
-  penguin check nightly --period 1d --silence 25h --mismatch-rate 0.1%
+  penguin check nightly --period 1d --silence 25h --max-mismatch-rate 0.1%
   penguin check allocate --ready --ignore silent # before the switch`,
 		ValidArgsFunction: c.completeExperiments,
 		RunE:              c.run,
@@ -57,8 +57,8 @@ Exit codes: 0 all is well, 1 something needs attention, 2 trouble.`,
 	flags.SortFlags = false
 	c.addTo(cmd)
 	flags.Var(parsedValue(&c.limits.Period, "time", "1h", parsePeriod), "period", "how far back to look")
-	flags.Var(parsedValue(&c.limits.MismatchRate, "share", "1%", parseRate), "mismatch-rate", "the share of judged runs that may mismatch")
-	flags.Var(parsedValue(&c.limits.OverrunRate, "share", "1%", parseRate), "overrun-rate", "the share of judged runs that may go over budget")
+	flags.Var(parsedValue(&c.limits.MaxMismatchRate, "share", "1%", parseRate), "max-mismatch-rate", "the share of judged runs that may mismatch")
+	flags.Var(parsedValue(&c.limits.MaxOverrunRate, "share", "1%", parseRate), "max-overrun-rate", "the share of judged runs that may go over budget")
 	flags.Var(parsedValue(&c.minCount, "number", "10", parseCount), "min-count", "fewer mismatches or overruns pass at any rate")
 	flags.Var(parsedValue(&c.limits.MaxPanics, "number", "0", parseAllowance), "max-panics", "the panics that pass")
 	flags.Var(parsedValue(&c.limits.Silence, "time", "1h", parsePeriod), "silence", "how long no job may report")
@@ -71,7 +71,7 @@ Exit codes: 0 all is well, 1 something needs attention, 2 trouble.`,
 		kinds = append(kinds, string(kind))
 	}
 	suggest(cmd, "ignore", kinds...)
-	for _, name := range []string{"period", "mismatch-rate", "overrun-rate", "min-count", "max-panics", "silence"} {
+	for _, name := range []string{"period", "max-mismatch-rate", "max-overrun-rate", "min-count", "max-panics", "silence"} {
 		suggest(cmd, name)
 	}
 	return cmd

@@ -22,10 +22,10 @@ func TestCheckExitsAsDiffDoes(t *testing.T) {
 	publishTo(t, location, 1, publisher.Result{Experiment: "billing", Outcome: publisher.Mismatch})
 	penguin(t, "check", "-q").want(t, exitFailed, "FAIL  billing: 10 of 200 judged runs in the last 1h mismatched: 5%, above the limit of 1% [mismatch_rate]\n").without(t, "clean")
 	penguin(t, "check", "clean").want(t, exitOK)
-	penguin(t, "check", "--mismatch-rate", "1/20").want(t, exitOK)
+	penguin(t, "check", "--max-mismatch-rate", "1/20").want(t, exitOK)
 	penguin(t, "check", "--ignore", "Mismatch-Rate, silent").want(t, exitOK)
-	penguin(t, "check", "--period", "1 day", "--mismatch-rate", "5%").want(t, exitFailed, "50 of 250", "[panics]")
-	penguin(t, "check", "--period", "1d", "--mismatch-rate", "5%", "--max-panics", "50").want(t, exitOK)
+	penguin(t, "check", "--period", "1 day", "--max-mismatch-rate", "5%").want(t, exitFailed, "50 of 250", "[panics]")
+	penguin(t, "check", "--period", "1d", "--max-mismatch-rate", "5%", "--max-panics", "50").want(t, exitOK)
 	penguin(t, "check", "clean", "--silence", "0.000001s").want(t, exitFailed, "[silent]")
 	got := decoded[struct {
 		OK     bool
@@ -37,7 +37,7 @@ func TestCheckExitsAsDiffDoes(t *testing.T) {
 
 	penguin(t, "check", "biling").want(t, exitTrouble, "billing")
 	penguin(t, "check", "--ignore", "mismatch").want(t, exitTrouble, "mismatch_rate")
-	penguin(t, "check", "--mismatch-rate", "1").want(t, exitTrouble, "write 1%")
+	penguin(t, "check", "--max-mismatch-rate", "1").want(t, exitTrouble, "write 1%")
 	penguin(t, "check", "--period", "5s").want(t, exitTrouble, "a minute or more")
 }
 
@@ -46,7 +46,7 @@ func TestARateOfZeroIsNotTheDefault(t *testing.T) {
 	publishTo(t, location, 500, publisher.Result{Experiment: "billing", Outcome: publisher.Match})
 	publishTo(t, location, 1, publisher.Result{Experiment: "billing", Outcome: publisher.Mismatch})
 	penguin(t, "check", "--min-count", "1").want(t, exitOK)
-	penguin(t, "check", "--min-count", "1", "--mismatch-rate", "0").want(t, exitFailed, "limit of 0%")
+	penguin(t, "check", "--min-count", "1", "--max-mismatch-rate", "0").want(t, exitFailed, "limit of 0%")
 }
 
 func TestCheckCanWaitForReady(t *testing.T) {

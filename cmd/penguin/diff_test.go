@@ -255,7 +255,7 @@ func TestDiffGroupsByCauseAndListsCoverageInJSON(t *testing.T) {
 		t.Fatalf("%v:\n%s", err, got.stdout)
 	}
 	cause := report.Causes[0]
-	summary := fmt.Sprintln(report.Version, report.Verdict, report.Counts, cause.Pattern, cause.Example, len(cause.Requests), cause.Requests[0], report.Routes)
+	summary := fmt.Sprintln(report.Format, report.Verdict, report.Counts, cause.Pattern, cause.Example, len(cause.Requests), cause.Requests[0], report.Routes)
 	if want := "1 different {1 50 0 0 0} Body.lines[*].price {Body.lines[0].price  1 2} 50 {GET /orders/0 stdin:2} " +
 		"[{GET /orders/{id} map[200:50] {0 50 0 0 0}} {GET /v2/users/{name} map[404:1] {1 0 0 0 0}}]\n"; summary != want {
 		t.Errorf("got  %swant %s", summary, want)

@@ -15,8 +15,8 @@ import (
 	"github.com/penguin/penguin/mask"
 )
 
-// goldenReportVersion is that of the JSON which the golden commands write.
-const goldenReportVersion = 1
+// goldenReportFormat is the version of the JSON which the golden commands write.
+const goldenReportFormat = 1
 
 func newGoldenCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -54,12 +54,12 @@ func (f *maskFlags) rules() (rules []mask.Rule) {
 
 // A survey is what became of the files under some paths.
 type survey struct {
-	Version    int      `json:"version"`
+	Format     int      `json:"format"`
 	Unreadable []string `json:"unreadable"` // why each JSON file is no case
 	Others     []string `json:"other_files,omitempty"`
 }
 
-func newSurvey() survey { return survey{Version: goldenReportVersion, Unreadable: []string{}} }
+func newSurvey() survey { return survey{Format: goldenReportFormat, Unreadable: []string{}} }
 
 // walk visits the cases in files, and in folders at any depth. A path without
 // any is an error, so that a wrong one never looks clean.

@@ -45,7 +45,7 @@ With no flag to say where, they are printed.
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	m.addTo(cmd)
-	flags.StringVar(&m.address, "listen", "", "serve /metrics at this `address`; a port alone is on loopback")
+	flags.StringVarP(&m.address, "listen", "l", "", "serve /metrics at this `address`; a port alone is on loopback")
 	flags.StringVar(&m.gateway, "push", "", "push once to the Pushgateway at this `URL`")
 	flags.StringVar(&m.textfile, "textfile", "", "replace this .prom `file`, for node_exporter")
 	flags.BoolVar(&m.rules, "rules", false, "print the alert rules instead")

@@ -29,15 +29,15 @@ func (p *proxyCommand) announce(cmd *cobra.Command, address, control, candidate,
 	_ = s.flush() // a closed log must not stop the proxy
 }
 
-const proxySummaryVersion = 1
+const proxySummaryFormat = 1
 
 func (p *proxyCommand) summarize(cmd *cobra.Command, summary *publisher.Summary, stats publisher.Stats) error {
 	if *p.format == "json" {
 		return writeJSON(cmd.OutOrStdout(), struct {
-			Version int                `json:"version"`
+			Format  int                `json:"format"`
 			Reports []publisher.Report `json:"reports"`
 			Stats   publisher.Stats    `json:"stats"`
-		}{proxySummaryVersion, append([]publisher.Report{}, summary.Reports()...), stats})
+		}{proxySummaryFormat, append([]publisher.Report{}, summary.Reports()...), stats})
 	}
 	s := newScreen(cmd, cmd.OutOrStdout())
 	s.printf("\n")

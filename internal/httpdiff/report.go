@@ -2,8 +2,8 @@ package httpdiff
 
 import "github.com/penguin/penguin/compare"
 
-// ReportVersion is that of a Report's JSON.
-const ReportVersion = 1
+// ReportFormat is the version of a Report's JSON.
+const ReportFormat = 1
 
 // A Verdict sums up a Report. Trouble outranks a difference.
 type Verdict string
@@ -19,7 +19,7 @@ const (
 
 // A Report says what a Run found. Its text is raw but for credentials.
 type Report struct {
-	Version int     `json:"version"`
+	Format  int     `json:"format"`
 	Verdict Verdict `json:"verdict"`
 	Counts
 	Causes   []Cause `json:"causes"` // the most common first

@@ -98,7 +98,7 @@ func (t *tally) add(i int, r result) {
 
 func (t *tally) report() *Report {
 	r := &Report{
-		Version: ReportVersion, Verdict: Same, Counts: t.counts,
+		Format: ReportFormat, Verdict: Same, Counts: t.counts,
 		Causes: []Cause{}, Troubles: t.groups(t.troubles), HeldBack: t.groups(t.held), Routes: []Route{},
 	}
 	switch {

@@ -126,10 +126,10 @@ func (s *soak) migration() []experiment.Option {
 	open, err := sampler.ParseWindow("open=00:00-24:00")
 	must(s.t, err)
 	m := s.store.Migration(ramp.Plan{
-		Steps:       append(ramp.Steps(open, 0.2, 0.4), ramp.Step{Probability: 0.6}),
-		RaiseAfter:  100 * time.Millisecond,
-		MaxOverruns: 0.5,
-		Ready:       ramp.Criteria{Limit: 0.5, MaxPanics: math.MaxInt32},
+		Steps:          append(ramp.Steps(open, 0.2, 0.4), ramp.Step{Probability: 0.6}),
+		RaiseAfter:     100 * time.Millisecond,
+		MaxOverrunRate: 0.5,
+		Ready:          ramp.Criteria{Limit: 0.5, MaxPanics: math.MaxInt32},
 	})
 	return []experiment.Option{
 		experiment.WithSampler(sampler.AllOf(m, open, sampler.Rate(500, 100*time.Millisecond), sampler.Overhead(0.5, time.Second))),

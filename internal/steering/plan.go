@@ -25,7 +25,7 @@ func (p Plan) WithDefaults() Plan {
 		p.Windows = []sampler.Window{day, night}
 	}
 	p.RaiseRuns = cmp.Or(p.RaiseRuns, 20)
-	p.MaxOverruns = cmp.Or(p.MaxOverruns, 0.01)
+	p.MaxOverrunRate = cmp.Or(p.MaxOverrunRate, 0.01)
 	p.Ready = withDefaults(p.Ready)
 	return p
 }
@@ -33,7 +33,7 @@ func (p Plan) WithDefaults() Plan {
 // Validate reports every bad setting.
 func (p Plan) Validate() error {
 	p = p.WithDefaults()
-	errs := []error{ValidateCriteria(p.Ready), checkShare("MaxOverruns", p.MaxOverruns)}
+	errs := []error{ValidateCriteria(p.Ready), checkShare("MaxOverrunRate", p.MaxOverrunRate)}
 	fail := func(format string, args ...any) { errs = append(errs, fmt.Errorf("ramp: "+format, args...)) }
 	for i, s := range p.Steps {
 		if !(s.Probability > 0 && s.Probability <= 1) {

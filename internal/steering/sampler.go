@@ -54,7 +54,7 @@ func (s *Sampler) Sample(c sampler.Call) (d sampler.Decision) {
 func (s *Sampler) place(g *gate, now time.Time) sampler.Decision {
 	if g.window != nil {
 		if !g.window.Contains(now) {
-			return sampler.Decision{Skip: sampler.ByWindow}
+			return sampler.Decision{Skip: sampler.SkipWindow}
 		}
 		if name := g.window.Name(); name != "" {
 			return sampler.Decision{Window: name}

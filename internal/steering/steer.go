@@ -67,7 +67,7 @@ func (p Plan) Observe(to *Progress, s State, revision int64, runs ramp.Runs, now
 		to.Baseline.Add(to.Rising)
 		to.Rising = ramp.Runs{}
 	}
-	if share(to.Slow.Overruns, to.Slow.Judged()) <= p.MaxOverruns {
+	if share(to.Slow.Overruns, to.Slow.Judged()) <= p.MaxOverrunRate {
 		to.Slow = ramp.Runs{}
 	}
 }
@@ -124,7 +124,7 @@ func (p Plan) alarm(g *Progress) string {
 	switch {
 	case g.Step.Panics > p.Ready.MaxPanics:
 		return fmt.Sprintf("the candidate panicked in %s of %s", figure.Grouped(g.Step.Panics), figure.Count(g.Step.Judged(), "run"))
-	case provenAbove(g.Slow.Overruns, g.Slow.Judged(), p.MaxOverruns, guardOdds):
+	case provenAbove(g.Slow.Overruns, g.Slow.Judged(), p.MaxOverrunRate, guardOdds):
 		return fmt.Sprintf("the candidate was over budget in %s of %s", figure.Grouped(g.Slow.Overruns), figure.Count(g.Slow.Judged(), "run"))
 	case g.Rising.Mismatches > 0 && provenAbove(g.Rising.Mismatches, g.Rising.Judged(), p.risen(g), guardOdds):
 		usual := g.Next().Earlier

@@ -329,7 +329,7 @@ func TestStepWindowAdmitsAndNames(t *testing.T) {
 	s := NewSampler(Plan{})
 	s.Follow(ramp.Step{Probability: 1, Window: window(t, "office=Mon-Fri 9-17 UTC")})
 	monday := time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC)
-	if in, out := s.place(s.gate.Load(), monday), s.place(s.gate.Load(), monday.Add(8*time.Hour)); in != (sampler.Decision{Window: "office"}) || out.Skip != sampler.ByWindow {
+	if in, out := s.place(s.gate.Load(), monday), s.place(s.gate.Load(), monday.Add(8*time.Hour)); in != (sampler.Decision{Window: "office"}) || out.Skip != sampler.SkipWindow {
 		t.Errorf("at noon %+v, at eight %+v", in, out)
 	}
 }

@@ -26,14 +26,14 @@ type WindowEvidence struct {
 }
 
 func withDefaults(c ramp.Criteria) ramp.Criteria {
-	c.Limit, c.MaxUnjudged = cmp.Or(c.Limit, 0.001), cmp.Or(c.MaxUnjudged, 0.05)
+	c.Limit, c.MaxUnjudgedRate = cmp.Or(c.Limit, 0.001), cmp.Or(c.MaxUnjudgedRate, 0.05)
 	return c
 }
 
 // ValidateCriteria reports every bad setting.
 func ValidateCriteria(c ramp.Criteria) error {
 	c = withDefaults(c)
-	return errors.Join(checkShare("Limit", c.Limit), checkShare("MaxUnjudged", c.MaxUnjudged))
+	return errors.Join(checkShare("Limit", c.Limit), checkShare("MaxUnjudgedRate", c.MaxUnjudgedRate))
 }
 
 func tooManyPenguins(r ramp.Runs, limit float64) bool {
@@ -69,8 +69,8 @@ func judge(c ramp.Criteria, e Evidence) judgement {
 	if e.Runs.Panics > c.MaxPanics {
 		v.against("the candidate panicked in %s", figure.Count(e.Runs.Panics, "run"))
 	}
-	if v.Unjudged >= c.MaxUnjudged {
-		v.missing("under %s of runs unjudged, now %s (%s inconclusive, %s lost)", figure.Percent(c.MaxUnjudged), figure.Percent(v.Unjudged), figure.Grouped(e.Runs.Inconclusive), figure.Grouped(e.Runs.Lost))
+	if v.Unjudged >= c.MaxUnjudgedRate {
+		v.missing("under %s of runs unjudged, now %s (%s inconclusive, %s lost)", figure.Percent(c.MaxUnjudgedRate), figure.Percent(v.Unjudged), figure.Grouped(e.Runs.Inconclusive), figure.Grouped(e.Runs.Lost))
 	}
 	for _, need := range c.Windows {
 		v.require(need, e.Windows[need.Name])

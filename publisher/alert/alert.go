@@ -63,20 +63,20 @@ func (a Alert) String() string {
 
 // Limits say what is worth an alert. A zero field takes its default.
 type Limits struct {
-	Period       time.Duration // how far back to look; an hour, and at least a minute
-	MismatchRate float64       // the share of judged runs that may be mismatches; 0.01
-	OverrunRate  float64       // the share that may be over budget; 0.01
-	MinCount     uint64        // fewer mismatches or overruns are no alert at any rate; 10
-	MaxPanics    uint64        // none
-	Silence      time.Duration // how long no job may report; an hour
-	Ignore       []Kind
+	Period          time.Duration // how far back to look; an hour, and at least a minute
+	MaxMismatchRate float64       // the share of judged runs that may be mismatches; 0.01
+	MaxOverrunRate  float64       // the share that may be over budget; 0.01
+	MinCount        uint64        // fewer mismatches or overruns are no alert at any rate; 10
+	MaxPanics       uint64        // none
+	Silence         time.Duration // how long no job may report; an hour
+	Ignore          []Kind
 }
 
 func (l Limits) withDefaults() (Limits, error) {
 	l.Period, l.Silence = cmp.Or(l.Period, time.Hour), cmp.Or(l.Silence, time.Hour)
-	l.MismatchRate, l.OverrunRate = cmp.Or(l.MismatchRate, 0.01), cmp.Or(l.OverrunRate, 0.01)
+	l.MaxMismatchRate, l.MaxOverrunRate = cmp.Or(l.MaxMismatchRate, 0.01), cmp.Or(l.MaxOverrunRate, 0.01)
 	l.MinCount, l.Ignore = cmp.Or(l.MinCount, 10), slices.Clone(l.Ignore)
-	errs := []error{checkRate("mismatch", l.MismatchRate), checkRate("overrun", l.OverrunRate)}
+	errs := []error{checkRate("mismatch", l.MaxMismatchRate), checkRate("overrun", l.MaxOverrunRate)}
 	if l.Period < time.Minute {
 		errs = append(errs, fmt.Errorf("alert: the period is %v; want a minute or more", l.Period))
 	}
@@ -122,11 +122,11 @@ func (l Limits) judge(experiment, candidate string, o *outcomes) (alerts []Alert
 			raise(kind, n, fmt.Sprintf("%s: %.3g%%, above the limit of %s%%", what, 100*rate, humanize.Ftoa(100*limit)))
 		}
 	}
-	atRate(MismatchRate, o[publisher.Mismatch], l.MismatchRate, "mismatched")
+	atRate(MismatchRate, o[publisher.Mismatch], l.MaxMismatchRate, "mismatched")
 	if n := o[publisher.Panic]; n > l.MaxPanics {
 		raise(Panics, n, "panicked")
 	}
-	atRate(Overruns, o[publisher.OverBudget], l.OverrunRate, "went over budget")
+	atRate(Overruns, o[publisher.OverBudget], l.MaxOverrunRate, "went over budget")
 	return alerts
 }
 

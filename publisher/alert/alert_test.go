@@ -107,8 +107,8 @@ func TestANotifierAndAStoreApplyTheSameLimits(t *testing.T) {
 		"one panic":                    {results: results{match: 5000, publisher.Panic: 1}, want: []alert.Kind{alert.Panics}},
 		"panics allowed":               {limits: alert.Limits{MaxPanics: 2}, results: results{publisher.Panic: 2}},
 		"overruns":                     {results: results{match: 100, publisher.OverBudget: 10}, want: []alert.Kind{alert.Overruns}},
-		"overruns allowed":             {limits: alert.Limits{OverrunRate: 0.1}, results: results{match: 100, publisher.OverBudget: 10}},
-		"strict":                       {limits: alert.Limits{MismatchRate: 1e-4, MinCount: 1}, results: results{match: 999, mismatch: 1}, want: []alert.Kind{alert.MismatchRate}},
+		"overruns allowed":             {limits: alert.Limits{MaxOverrunRate: 0.1}, results: results{match: 100, publisher.OverBudget: 10}},
+		"strict":                       {limits: alert.Limits{MaxMismatchRate: 1e-4, MinCount: 1}, results: results{match: 999, mismatch: 1}, want: []alert.Kind{alert.MismatchRate}},
 		"ignored":                      {limits: alert.Limits{Ignore: []alert.Kind{alert.Panics}}, results: results{publisher.Panic: 1}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -125,7 +125,7 @@ func TestANotifierAndAStoreApplyTheSameLimits(t *testing.T) {
 }
 
 func TestEveryBadLimitIsReported(t *testing.T) {
-	bad := alert.Limits{Period: time.Second, MismatchRate: 5, OverrunRate: math.NaN(), Silence: -1, Ignore: []alert.Kind{"panic"}}
+	bad := alert.Limits{Period: time.Second, MaxMismatchRate: 5, MaxOverrunRate: math.NaN(), Silence: -1, Ignore: []alert.Kind{"panic"}}
 	_, err := alert.New(bad, nil)
 	for _, want := range []string{"period", "mismatch rate is 5", "overrun rate is NaN", "silence", `"panic"`, "nil"} {
 		if err == nil || !strings.Contains(err.Error(), want) {

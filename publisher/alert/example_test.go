@@ -23,7 +23,7 @@ func page(_ context.Context, message string) error {
 
 func ExampleNew() {
 	ctx := context.Background()
-	notifier, err := alert.New(alert.Limits{MismatchRate: 0.05}, func(ctx context.Context, a alert.Alert) error {
+	notifier, err := alert.New(alert.Limits{MaxMismatchRate: 0.05}, func(ctx context.Context, a alert.Alert) error {
 		return page(ctx, a.String())
 	})
 	if err != nil {

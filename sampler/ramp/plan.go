@@ -19,9 +19,9 @@ type Plan struct {
 	// this long, with RaiseRuns judged runs and no evidence against the candidate.
 	RaiseAfter time.Duration `json:"raise_after_ns,omitempty"`
 	RaiseRuns  uint64        `json:"raise_runs"` // default 20
-	// MaxOverruns is the share of runs that may be over budget before the ramp
+	// MaxOverrunRate is the share of runs that may be over budget before the ramp
 	// steps down. The default is 0.01.
-	MaxOverruns float64 `json:"max_overruns"`
+	MaxOverrunRate float64 `json:"max_overrun_rate"`
 	// Sticky picks keys instead of calls, as [sampler.Sticky] does.
 	Sticky bool `json:"sticky,omitempty"`
 	// Windows name the time of each run, unless its step's window has a name.

@@ -44,10 +44,10 @@ func (r Runs) Rate() float64 { return float64(r.Penguins()) / float64(max(r.Judg
 
 // Criteria say what "ready" takes.
 type Criteria struct {
-	Limit       float64      `json:"limit"`        // of penguins among judged runs; default 0.001
-	MaxUnjudged float64      `json:"max_unjudged"` // share of all runs; default 0.05
-	MaxPanics   uint64       `json:"max_panics"`   // in a version for a verdict, and in a step for the ramp
-	Windows     []WindowNeed `json:"windows,omitempty"`
+	Limit           float64      `json:"limit"`             // of penguins among judged runs; default 0.001
+	MaxUnjudgedRate float64      `json:"max_unjudged_rate"` // share of all runs; default 0.05
+	MaxPanics       uint64       `json:"max_panics"`        // in a version for a verdict, and in a step for the ramp
+	Windows         []WindowNeed `json:"windows,omitempty"`
 }
 
 // A WindowNeed asks for evidence from a named window, such as "night".
