@@ -7,12 +7,14 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"gopkg.in/dnaeon/go-vcr.v4/pkg/cassette"
 	"gopkg.in/dnaeon/go-vcr.v4/pkg/recorder"
 
@@ -50,7 +52,7 @@ func goldenCheck(b *testing.B, err error) {
 
 // goldenFolder returns a folder of the cases that call makes of 0 to n-1.
 func goldenFolder(b *testing.B, n int, call func(r *golden.Recorder, i int)) string {
-	b.Setenv("PENGUIN_KEY", "bench")
+	b.Setenv("PENGUIN_KEY", "a key for benchmarks only")
 	dir := b.TempDir()
 	r, err := golden.NewRecorder(dir, golden.WithSampler(sampler.Probability(1)))
 	goldenCheck(b, err)
@@ -100,15 +102,23 @@ func goldenRequest(ctx context.Context, i int) *http.Request {
 	return r
 }
 
+// withoutSniffedType mends a cassette. go-vcr's middleware records a sniffed
+// Content-Type before the handler's own, and then fails its own replay.
+func withoutSniffedType(i *cassette.Interaction) error {
+	i.Response.Headers["Content-Type"] = i.Response.Headers["Content-Type"][1:]
+	return nil
+}
+
 // BenchmarkGoldenHandler reads recorded exchanges from disk, serves each and
-// compares the response. go-vcr's loop is that of its TestServerReplay, less the
-// subtests and Content-Type, of which it records a sniffed second one.
+// compares status, headers and body. go-vcr's loop is its TestServerReplay, less the
+// subtests on both sides. It has one file for all exchanges, Penguin one for each:
+// "files" is the time that one core takes only to read those and check their syntax.
 func BenchmarkGoldenHandler(b *testing.B) {
 	service, tape := http.HandlerFunc(goldenService), filepath.Join(b.TempDir(), "tape")
 	dir := goldenFolder(b, goldenExchanges, func(r *golden.Recorder, i int) {
 		golden.CaptureHandler(r, service).ServeHTTP(httptest.NewRecorder(), goldenRequest(b.Context(), i))
 	})
-	vcr, err := recorder.New(tape, recorder.WithMode(recorder.ModeRecordOnly))
+	vcr, err := recorder.New(tape, recorder.WithMode(recorder.ModeRecordOnly), recorder.WithHook(withoutSniffedType, recorder.BeforeSaveHook))
 	goldenCheck(b, err)
 	for i := range goldenExchanges {
 		vcr.HTTPMiddleware(service).ServeHTTP(httptest.NewRecorder(), goldenRequest(b.Context(), i))
@@ -125,13 +135,22 @@ func BenchmarkGoldenHandler(b *testing.B) {
 			if err != nil || len(loaded.Interactions) != goldenExchanges {
 				b.Fatal(err)
 			}
-			for _, want := range loaded.Interactions {
-				request, err := want.GetHTTPRequest()
-				goldenCheck(b, err)
-				got := httptest.NewRecorder()
-				service.ServeHTTP(got, request)
-				if got.Code != want.Response.Code || got.Body.String() != want.Response.Body || got.Header().Get("Etag") != want.Response.Headers.Get("Etag") {
-					b.Fatal("the response differs")
+			var t testing.T
+			for _, interaction := range loaded.Interactions {
+				cassette.TestInteractionReplay(&t, service, interaction)
+			}
+			if t.Failed() {
+				b.Fatal("a response differs")
+			}
+		}
+	})
+	b.Run("impl=files", func(b *testing.B) {
+		for b.Loop() {
+			entries, err := os.ReadDir(dir)
+			goldenCheck(b, err)
+			for _, entry := range entries {
+				if text, err := os.ReadFile(filepath.Join(dir, entry.Name())); !jsontext.Value(text).IsValid() {
+					b.Fatal(entry.Name(), err)
 				}
 			}
 		}
@@ -188,7 +207,7 @@ func BenchmarkGoldenClient(b *testing.B) {
 }
 
 func BenchmarkGoldenCapture(b *testing.B) {
-	b.Setenv("PENGUIN_KEY", "bench")
+	b.Setenv("PENGUIN_KEY", "a key for benchmarks only")
 	order := goldenOrderOf(1)
 	never, err := golden.NewRecorder(b.TempDir(), golden.WithSampler(sampler.Probability(1e-15)))
 	goldenCheck(b, err)
