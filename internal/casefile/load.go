@@ -10,10 +10,11 @@ type Loaded struct {
 }
 
 const (
-	// Cases are read ahead in batches, which spares most of the handing over.
-	batchCases = 64
+	// Cases are read ahead in batches, which spares most of the handing over. Larger
+	// ones would only give the garbage collector more to look through.
+	batchCases = 16
 	batchBytes = 1 << 20
-	readAhead  = 3 // batches; reading takes longer than replaying
+	readers    = 3 // reading takes about twice as long as replaying
 )
 
 // Cases yields the named cases in order, as a [Reader] does.
@@ -29,66 +30,62 @@ func (f Folder) Cases(names []string) iter.Seq[Loaded] {
 // A Reader gives cases in order. Other goroutines read a little ahead, so memory
 // does not grow with the folder.
 type Reader struct {
-	folder  Folder
-	left    int
-	batch   []Loaded
-	ahead   []<-chan []Loaded
-	waiting []string // the names that no goroutine has taken
-	stop    chan struct{}
+	names []string
+	given int
+	batch []Loaded
+	ahead [readers]chan []Loaded // they take turns, batchCases names each
+	stop  chan struct{}
 }
 
 // Read returns a Reader of the named cases, which must be closed.
 func (f Folder) Read(names []string) *Reader {
-	return &Reader{folder: f, left: len(names), waiting: names, stop: make(chan struct{})}
+	r := &Reader{names: names, stop: make(chan struct{})}
+	for turn := range r.ahead {
+		r.ahead[turn] = make(chan []Loaded)
+		go r.read(f, turn)
+	}
+	return r
 }
 
 // More reports whether Next may be called.
-func (r *Reader) More() bool { return r.left > 0 }
+func (r *Reader) More() bool { return r.given < len(r.names) }
 
 // Next returns the next case.
 func (r *Reader) Next() (next Loaded) {
-	for len(r.batch) == 0 {
-		for len(r.ahead) <= readAhead && len(r.waiting) > 0 {
-			n := min(batchCases, len(r.waiting))
-			r.ahead, r.waiting = append(r.ahead, r.folder.read(r.waiting[:n], r.stop)), r.waiting[n:]
-		}
-		if r.batch = <-r.ahead[0]; r.batch == nil {
-			r.ahead = r.ahead[1:]
-		}
+	if len(r.batch) == 0 {
+		r.batch = <-r.ahead[r.given/batchCases%readers]
 	}
 	next, r.batch[0] = r.batch[0], Loaded{}
-	r.batch, r.left = r.batch[1:], r.left-1
+	r.batch, r.given = r.batch[1:], r.given+1
 	return next
 }
 
 // Close stops the reading ahead.
 func (r *Reader) Close() { close(r.stop) }
 
-// read sends the named cases in batches: one, unless they are large.
-func (f Folder) read(names []string, stop <-chan struct{}) <-chan []Loaded {
-	batches := make(chan []Loaded)
-	go func() {
-		defer close(batches)
-		for len(names) > 0 {
-			batch := f.loadBatch(names)
+// read sends the cases of each of its turns: in one batch, unless they are large.
+func (r *Reader) read(f Folder, turn int) {
+	var text []byte
+	for start := turn * batchCases; start < len(r.names); start += readers * batchCases {
+		for names := r.names[start:min(start+batchCases, len(r.names))]; len(names) > 0; {
+			batch := f.loadBatch(names, &text)
 			select {
-			case batches <- batch:
+			case r.ahead[turn] <- batch:
 				names = names[len(batch):]
-			case <-stop:
+			case <-r.stop:
 				return
 			}
 		}
-	}()
-	return batches
+	}
 }
 
-func (f Folder) loadBatch(names []string) []Loaded {
-	batch, bytes := make([]Loaded, 0, len(names)), 0
-	var text []byte
-	for len(batch) < cap(batch) && bytes < batchBytes {
-		name := names[len(batch)]
-		batch = append(batch, f.load(name, &text))
-		bytes += len(text)
+func (f Folder) loadBatch(names []string, text *[]byte) []Loaded {
+	batch := make([]Loaded, 0, len(names))
+	for bytes := 0; len(batch) < len(names) && bytes < batchBytes; bytes += len(*text) {
+		batch = append(batch, f.load(names[len(batch)], text))
+	}
+	if cap(*text) > batchBytes {
+		*text = nil
 	}
 	return batch
 }

@@ -64,6 +64,7 @@ func (d *decoder) fill(n *Node, v reflect.Value) error {
 		return d.fields(n, v, p.fields)
 	case (kind == reflect.Slice || kind == reflect.Array) && n.Kind == List:
 		return d.list(n, v)
+	case p.header && d.header(n, v):
 	case kind == reflect.Map && (n.Kind == Object || n.Kind == Pairs):
 		return d.entries(n, v)
 	default:
@@ -170,6 +171,37 @@ func (d *decoder) entries(n *Node, v reflect.Value) error {
 		}
 	}
 	return nil
+}
+
+// header is a short cut for maps such as http.Header, of which an HTTP case has
+// several. It leaves all that is unusual, errors included, to entries.
+func (d *decoder) header(n *Node, v reflect.Value) bool {
+	count := 0
+	for i := range n.Items {
+		list := &n.Items[i]
+		if list.Kind != List {
+			return false
+		}
+		for j := range list.Items {
+			if count++; list.Items[j].Kind != String {
+				return false
+			}
+		}
+	}
+	if n.Kind != Object || d.depth+2 > MaxDepth || d.spend(3*len(n.Items)+count, stringType.Size()) != nil {
+		return false
+	}
+	header, values := make(map[string][]string, len(n.Items)), make([]string, count)
+	for i := range n.Items {
+		list := &n.Items[i]
+		for j := range list.Items {
+			values[j] = list.Items[j].Text
+		}
+		size := len(list.Items)
+		header[list.Name], values = values[:size:size], values[size:]
+	}
+	v.Set(reflect.ValueOf(header))
+	return len(header) == len(n.Items)
 }
 
 func (d *decoder) dynamic(n *Node, v reflect.Value) (err error) {

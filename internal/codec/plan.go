@@ -13,6 +13,7 @@ type plan struct {
 	class  deep.Class
 	fields []reflect.StructField
 	text   *textForm // nil unless values are written as one string
+	header bool      // its underlying type is map[string][]string
 }
 
 var plans sync.Map // reflect.Type to *plan
@@ -26,7 +27,7 @@ func planOf(t reflect.Type) *plan {
 	if p, ok := plans.Load(t); ok {
 		return p.(*plan)
 	}
-	p := &plan{class: deep.ClassOf(t)}
+	p := &plan{class: deep.ClassOf(t), header: t.Kind() == reflect.Map && headerType.AssignableTo(t)}
 	p.text = textFormOf(t, p.class)
 	if t.Kind() == reflect.Struct {
 		p.fields = deep.Fields(t)
@@ -79,6 +80,8 @@ func as[T any](v reflect.Value) *T {
 }
 
 var (
+	stringType   = reflect.TypeFor[string]()
+	headerType   = reflect.TypeFor[map[string][]string]()
 	durationType = reflect.TypeFor[time.Duration]()
 	locationType = reflect.TypeFor[*time.Location]()
 )

@@ -38,6 +38,16 @@ var (
 
 // keepArgs returns a copy of args without their volatile fields, and its digest and size.
 func keepArgs(args any, room int64) (kept any, digest Digest, size int64, err error) {
+	if args, digest, size, err = digestArgs(args, room); err != nil {
+		return nil, digest, 0, err
+	}
+	// The encoder has refused every live object but errors, which it knows by their messages.
+	kept, err = deep.Copy(args, &deep.CopyOptions{MaxBytes: room, KeepLive: true})
+	return kept, digest, size, err
+}
+
+// digestArgs is keepArgs for arguments that nobody will change, which need no copy.
+func digestArgs(args any, room int64) (kept any, digest Digest, size int64, err error) {
 	enc := encoders.Get().(*encoder)
 	*enc = encoder{out: append(enc.out[:0], digestKey...), room: room + int64(len(digestKey))}
 	defer func() {
@@ -56,9 +66,7 @@ func keepArgs(args any, room int64) (kept any, digest Digest, size int64, err er
 	if enc.sawVolatile {
 		args = withoutVolatile(args)
 	}
-	// The encoder has refused every live object but errors, which it knows by their messages.
-	kept, err = deep.Copy(args, &deep.CopyOptions{MaxBytes: room, KeepLive: true})
-	return kept, Digest(sum[:]), int64(len(enc.out) - len(digestKey)), err
+	return args, Digest(sum[:]), int64(len(enc.out) - len(digestKey)), nil
 }
 
 // An encoder writes a value so that no two different values read the same.

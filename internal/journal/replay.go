@@ -92,7 +92,7 @@ func Replay(ctx context.Context, calls []Saved, maxSize int64) (context.Context,
 
 func (e *Entry) restoreArgs(args any) {
 	var err error
-	if e.Args, e.Digest, _, err = keepArgs(args, e.book.maxSize); err != nil {
+	if e.Args, e.Digest, _, err = digestArgs(args, e.book.maxSize); err != nil {
 		e.Spoil("its stored arguments cannot be read: " + err.Error())
 	}
 }
@@ -100,10 +100,9 @@ func (e *Entry) restoreArgs(args any) {
 // decodeFor makes the stored calls that could be e's twin ready to be claimed.
 func (s *storedCalls) decodeFor(e *Entry, control *book) {
 	kind := typedOp{e.Op, reflect.TypeOf(e.Args)}
-	if s == nil || kind.args == nil || s.tried[kind] {
+	if s == nil || kind.args == nil || len(s.undecoded[e.Op]) == 0 || s.tried[kind] {
 		return
 	}
-	s.tried[kind] = true
 	var rest []*Entry
 	for _, call := range s.undecoded[e.Op] {
 		into := reflect.New(kind.args)
@@ -114,7 +113,9 @@ func (s *storedCalls) decodeFor(e *Entry, control *book) {
 		call.restoreArgs(into.Elem().Interface())
 		control.link(call)
 	}
-	s.undecoded[e.Op] = rest
+	if s.undecoded[e.Op] = rest; len(rest) > 0 {
+		s.tried[kind] = true
+	}
 }
 
 // Offline reports whether j was started by [Replay].

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/penguin/penguin/internal/journal"
@@ -22,8 +23,8 @@ type response struct {
 	TransferEncoding []string
 	Close            bool
 	Uncompressed     bool
-	Body             []byte
-	Incomplete       bool // the control did not read Body to its end
+	Body             string // so that no answer needs a copy of it
+	Incomplete       bool   // the control did not read Body to its end
 	Trailer          http.Header
 }
 
@@ -74,6 +75,7 @@ type download struct {
 
 	mu   sync.Mutex // never held while reading, since Close may interrupt a Read
 	kept response
+	read strings.Builder // kept.Body
 	done bool
 }
 
@@ -85,10 +87,12 @@ func (d *download) Read(p []byte) (int, error) {
 		return n, err
 	}
 	if !d.entry.Grow(int64(n)) {
-		d.kept.Body, d.done = nil, true
+		d.read.Reset()
+		d.kept.Body, d.done = "", true
 		return n, err
 	}
-	d.kept.Body = append(d.kept.Body, p[:n]...)
+	d.read.Write(p[:n])
+	d.kept.Body = d.read.String()
 	if d.done = err != nil; err == io.EOF {
 		d.kept.Trailer = d.resp.Trailer.Clone()
 		d.entry.Grow(sizeOf(d.kept.Trailer))
