@@ -10,7 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/penguin/penguin/compare"
-	"github.com/penguin/penguin/experiment/internal/adapter"
+	"github.com/penguin/penguin/internal/adapter"
 	"github.com/penguin/penguin/internal/deep"
 	"github.com/penguin/penguin/internal/role"
 	"github.com/penguin/penguin/publisher"

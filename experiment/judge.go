@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/penguin/penguin/compare"
-	"github.com/penguin/penguin/experiment/internal/adapter"
+	"github.com/penguin/penguin/internal/adapter"
 	"github.com/penguin/penguin/internal/failure"
 	"github.com/penguin/penguin/publisher"
 )

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/penguin/penguin/experiment/internal/adapter"
+	"github.com/penguin/penguin/internal/adapter"
 )
 
 const (

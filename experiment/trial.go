@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/penguin/penguin/experiment/internal/adapter"
+	"github.com/penguin/penguin/internal/adapter"
 	"github.com/penguin/penguin/publisher"
 )
 

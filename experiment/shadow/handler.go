@@ -8,7 +8,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/penguin/penguin/experiment"
-	"github.com/penguin/penguin/experiment/internal/adapter"
+	"github.com/penguin/penguin/internal/adapter"
 	"github.com/penguin/penguin/internal/route"
 	"github.com/penguin/penguin/publisher"
 )

@@ -1,4 +1,4 @@
-// Package adapter is what package experiment lends its own subpackages beyond
+// Package adapter is what package experiment lends its subpackages beyond
 // the public Sandbox: trials for shadow, and further methods of a session for
 // the ledger and golden.
 package adapter
