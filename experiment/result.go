@@ -1,9 +1,7 @@
 package experiment
 
 import (
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/penguin/penguin/compare"
 	"github.com/penguin/penguin/publisher"
@@ -119,21 +117,9 @@ func (c *call[In, Out]) describeUnjudged(r *publisher.Result, outcome publisher.
 	if outcome == publisher.OverBudget {
 		r.Cause = compare.OverBudgetCause
 	} else {
-		finding.Class = openingWords(r.Reason)
+		finding.Class = kindOfReason(r.Reason)
 	}
 	r.Fingerprint = compare.Fingerprint(finding.Kind, "", finding.Class)
 	finding.Fingerprint, finding.Cause = r.Fingerprint, r.Cause
 	r.Findings = []publisher.Finding{finding}
-}
-
-// openingWords stops at the first sign of a value, so that one kind of reason
-// has one fingerprint.
-func openingWords(reason string) string {
-	end := strings.IndexFunc(reason, func(r rune) bool {
-		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !strings.ContainsRune(" ',.", r)
-	})
-	if end >= 0 {
-		reason = reason[:end]
-	}
-	return strings.TrimSpace(reason)
 }

@@ -180,6 +180,9 @@ func writeOverview(d document, reports []*store.Report) {
 		if r.Ramp != nil {
 			step = ramp.Step{Probability: r.Ramp.State.Step.Probability}.String()
 		}
+		if !r.Retired.IsZero() {
+			step = "retired"
+		}
 		rows = append(rows, rowOf(status(r.Verdict.Status), step, tally(runs.Judged()), tally(runs.Penguins()), share(runs.Penguins(), runs.Judged()), ago(r.LastRun), subject(r)))
 	}
 	d.table([]string{"Verdict", ">Ramp", ">Judged", ">Penguins", ">Rate", "Last job", "Experiment"}, rows)

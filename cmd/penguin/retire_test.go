@@ -19,6 +19,7 @@ func TestARetiredExperimentIsLetBeAndCanBeDeleted(t *testing.T) {
 		penguin(t, "check", atOnce, "--ready").want(t, exitFailed, "ok    billing", "FAIL  search")
 		penguin(t, "check", "billing", "--ready").want(t, exitFailed, "[not_ready]")
 		penguin(t, "report", "billing").want(t, exitOK, "Retired", "1 match")
+		penguin(t, "report").want(t, exitOK, "retired")
 		penguin(t, "metrics", "billing").want(t, exitOK, `penguin_store_retired{experiment="billing"`)
 
 		penguin(t, "retire", "billing", "--delete").want(t, exitOK, "billing: deleted")

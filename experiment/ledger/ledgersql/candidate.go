@@ -11,7 +11,10 @@ import (
 	"github.com/penguin/penguin/internal/journal"
 )
 
-var errNoSandbox = errors.New("the candidate's database has no snapshot: add it to experiment.WithSandbox")
+var (
+	errNoSandbox  = errors.New("the candidate's database has no snapshot: add it to experiment.WithSandbox")
+	errWriteAlone = fmt.Errorf("DB.Candidate was used outside a candidate, or without its context, and cannot write; the control needs DB.Control: %w", ledger.ErrWithheld)
+)
 
 type candidateConnector struct{ db *DB }
 
@@ -141,7 +144,7 @@ func (c *candidateConn) read(ctx context.Context, j *journal.Journal, e *journal
 // runAlone serves a statement that belongs to no candidate, in a snapshot of its own.
 func (c *candidateConn) runAlone(ctx context.Context, r *parsed, args []driver.NamedValue) (*candidateRows, error) {
 	if r.mode == journal.Write {
-		return nil, ledger.ErrWithheld
+		return nil, errWriteAlone
 	}
 	snapshot, err := c.db.pool.pin(ctx)
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 
 // errControlHandle is what a candidate gets from [DB.Control]. Serving it there
 // would let it keep the control's connections.
-var errControlHandle = errors.New("ledgersql: a candidate used the control's handle; give it DB.Candidate, or use DB.For(ctx) in shared code")
+var errControlHandle = errors.New("the candidate used the control's handle: give it DB.Candidate, or use DB.For(ctx) in shared code")
 
 func refuse(candidate role.Role) error {
 	candidate.Spoil(errControlHandle.Error())
