@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -51,14 +52,45 @@ func TestEveryGoBlockIsAnExcerptOfCompiledCode(t *testing.T) {
 	}
 }
 
-func TestEveryLinkLeadsToAFile(t *testing.T) {
-	code := regexp.MustCompile("(?s)```.*?```|`[^`\n]*`")
-	link := regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`)
-	for name, page := range read(t, ".md") {
-		for _, target := range link.FindAllStringSubmatch(code.ReplaceAllString(page, ""), -1) {
-			if _, err := fs.Stat(project, path.Join(path.Dir(name), target[1])); err != nil {
-				t.Errorf("%s: %v", name, err)
+var (
+	codeBlock = regexp.MustCompile("(?s)```.*?```")
+	codeSpan  = regexp.MustCompile("`[^`\n]*`")
+)
+
+func prose(page string) string { return codeBlock.ReplaceAllString(page, "") }
+
+// anchors names a page's headings as GitHub does.
+func anchors(page string) (names []string) {
+	punctuation := regexp.MustCompile(`[^\pL\pN _-]`)
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(prose(page), -1) {
+		names = append(names, strings.ReplaceAll(strings.ToLower(punctuation.ReplaceAllString(heading[1], "")), " ", "-"))
+	}
+	return names
+}
+
+func TestEveryLinkLeadsToAFileAndAHeading(t *testing.T) {
+	link := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+	pages := read(t, ".md")
+	for name, page := range pages {
+		for _, target := range link.FindAllStringSubmatch(codeSpan.ReplaceAllString(prose(page), ""), -1) {
+			file, anchor := name, target[2]
+			if target[1] != "" {
+				file = path.Join(path.Dir(name), target[1])
 			}
+			if _, err := fs.Stat(project, file); err != nil {
+				t.Errorf("%s: %v", name, err)
+			} else if anchor != "" && !slices.Contains(anchors(pages[file]), anchor) {
+				t.Errorf("%s: %s has no heading #%s", name, file, anchor)
+			}
+		}
+	}
+}
+
+func TestTheReadmeLinksEveryPage(t *testing.T) {
+	pages := read(t, ".md")
+	for name := range pages {
+		if path.Dir(name) == "docs" && !strings.Contains(pages["README.md"], "]("+name+")") {
+			t.Errorf("the README has no link to %s", name)
 		}
 	}
 }

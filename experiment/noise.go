@@ -23,7 +23,9 @@ type Noise struct {
 // which the two runs differ under the rules, most frequent first. They would
 // be penguins for any candidate.
 //
-// Nothing is contained or withheld: control runs as it is, on this goroutine.
+// Nothing is contained or withheld: control runs as it is, on this goroutine, so
+// its writes happen twice and each run reads the clock anew. For code that uses
+// the ledger, [Wrap] the control against itself instead.
 func Calibrate[In, Out any](ctx context.Context, control func(context.Context, In) (Out, error), inputs []In, rules ...compare.Rule) ([]Noise, error) {
 	bundle := compare.Rules(rules...)
 	var noise []Noise
