@@ -36,7 +36,7 @@ func BenchmarkSample(b *testing.B) {
 	b.Run("baseline/impl=time.Now", func(b *testing.B) {
 		b.RunParallel(func(pb *testing.PB) {
 			for pb.Next() {
-				time.Now()
+				_ = time.Now()
 			}
 		})
 	})

@@ -111,7 +111,14 @@ func classOfAnyField(t reflect.Type) (class sensitive.Class) {
 func (w *walker) keysOf(rule *clause, n *node, list reflect.Value) ([]reflect.Value, []digest) {
 	keys, digests := make([]reflect.Value, list.Len()), make([]digest, list.Len())
 	for i := range keys {
-		if keys[i] = rule.keyOf(list.Index(i)); keys[i].IsValid() {
+		if i%deep.PrefetchBatch == 0 {
+			batch := keys[i:min(i+deep.PrefetchBatch, len(keys))]
+			for k := range batch {
+				batch[k] = rule.keyOf(list.Index(i + k))
+			}
+			deep.Prefetch(batch)
+		}
+		if keys[i].IsValid() {
 			digests[i].hash = w.plainHash(keys[i])
 		} else {
 			digests[i] = w.digest(n.elem(), list.Index(i))
@@ -176,16 +183,32 @@ func (c *clause) keyHolder(v reflect.Value) (none reflect.Value) {
 	case v.Kind() == reflect.Map && v.Type().Key().Kind() == reflect.String:
 		return concrete(v.MapIndex(reflect.ValueOf(c.keyField).Convert(v.Type().Key())))
 	case v.Kind() == reflect.Struct:
-		f, ok := v.Type().FieldByName(c.keyField)
-		for _, i := range f.Index {
+		index := c.keyIndexIn(v.Type())
+		for _, i := range index {
 			if v = reflect.Indirect(v); !v.IsValid() {
 				return none
 			}
 			v = deep.Field(v, i)
 		}
-		if ok {
+		if index != nil {
 			return reflect.Indirect(concrete(v))
 		}
 	}
 	return none
+}
+
+// A keyPlace is where one struct type has the key field; index is nil if nowhere.
+type keyPlace struct {
+	in    reflect.Type
+	index []int
+}
+
+func (d *declaration) keyIndexIn(t reflect.Type) []int {
+	place := d.lastKeyPlace.Load()
+	if place == nil || place.in != t {
+		f, _ := t.FieldByName(d.keyField)
+		place = &keyPlace{t, f.Index}
+		d.lastKeyPlace.Store(place)
+	}
+	return place.index
 }

@@ -256,6 +256,7 @@ func (w *walker) reportInOrder(p *pairing) {
 // control's index, or the candidate's for what only the candidate has.
 func (w *walker) reportPairs(p *pairing) {
 	for i, j := range p.A {
+		p.prefetchPartners(i)
 		if p.settled[i] || w.stopped() {
 			continue
 		}
@@ -272,6 +273,20 @@ func (w *walker) reportPairs(p *pairing) {
 			w.pop()
 		}
 	}
+}
+
+// prefetchPartners readies, once a batch, the next elements of b, which may lie in any order.
+func (p *pairing) prefetchPartners(from int) {
+	if from%deep.PrefetchBatch != deep.PrefetchBatch-1 {
+		return
+	}
+	var batch [deep.PrefetchBatch]reflect.Value
+	for k, j := range p.A[from:min(from+len(batch), len(p.A))] {
+		if j != align.None && !p.settled[from+k] {
+			batch[k] = p.b.Index(p.from + j)
+		}
+	}
+	deep.Prefetch(batch[:])
 }
 
 func (w *walker) enterElement(p *pairing, keys []reflect.Value, i int) *node {

@@ -173,3 +173,29 @@ func TestTheDifferencesOfTwoListsTurnOneIntoTheOther(t *testing.T) {
 		}
 	})
 }
+
+func TestLongShuffledListsDifferBehindTheirPointersToo(t *testing.T) {
+	type record struct {
+		Code  string
+		Sizes map[string]int
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		n, codes := rapid.IntRange(1, 100).Draw(t, "length"), rapid.IntRange(1, 100).Draw(t, "codes")
+		build := func() (list []record) {
+			for i := range n {
+				list = append(list, record{strings.Repeat("x", i%codes), map[string]int{"s": i}})
+			}
+			return list
+		}
+		a, b := build(), rapid.Permutation(build()).Draw(t, "order")
+		rules := []compare.Rule{compare.Unordered(), compare.KeyedBy("Code")}
+		for _, want := range []bool{true, false} {
+			for _, rule := range rules {
+				if d := compare.Values(a, b, rule); d.Equal() != want || d.Obstacles != nil {
+					t.Fatalf("%v: want equal = %v, got %v", rule, want, d)
+				}
+			}
+			b[rapid.IntRange(0, n-1).Draw(t, "changed")].Sizes["s"] = -1
+		}
+	})
+}

@@ -48,6 +48,8 @@ type declaration struct {
 	err    error
 	hits   atomic.Uint64
 
+	lastKeyPlace atomic.Pointer[keyPlace] // spares a search by name for each element
+
 	subject    reflect.Type // of the values that the functions below take
 	normalize  func(reflect.Value, *ruleSet) (reflect.Value, error)
 	equal      func(a, b reflect.Value) bool

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/penguin/penguin/internal/align"
+	"github.com/penguin/penguin/internal/deep"
 	"github.com/penguin/penguin/internal/render"
 )
 
@@ -24,13 +25,37 @@ func (w *walker) unordered(n *node, a, b reflect.Value) {
 	if !w.affords(a.Len() + b.Len()) {
 		return
 	}
-	p := newPairing(n, a, b, 0, a.Len(), b.Len())
-	w.pairEqual(p, w.digests(p, a, a.Len()), w.digests(p, b, b.Len()))
+	p := w.pairShuffled(n, a, b)
+	if p == nil {
+		p = newPairing(n, a, b, 0, a.Len(), b.Len())
+		w.pairEqual(p, w.digests(p, a, a.Len()), w.digests(p, b, b.Len()))
+	}
 	if p.FirstCrossing() >= 0 {
 		w.hit(n.rules[unorders][0])
 	}
 	w.pairSimilar(p, false)
 	w.reportPairs(p)
+}
+
+// pairShuffled settles the usual case, the same records in another order, and
+// else returns nil. Records mostly differ in their own fields, so what those
+// point to, which is dear to hash, is only read once, to compare it.
+func (w *walker) pairShuffled(n *node, a, b reflect.Value) *pairing {
+	if elem := n.elem(); a.Len() != b.Len() || elem.kind != reflect.Struct || elem.relaxed || elem.ignored != nil || n.state.numbered || !w.shortcuts(elem) {
+		return nil
+	}
+	p, meter := newPairing(n, a, b, 0, a.Len(), b.Len()), w.meter
+	if p.Equal(deep.ShallowHashes(a, meter), deep.ShallowHashes(b, meter)); slices.Contains(p.A, align.None) {
+		return nil
+	}
+	for i, j := range p.A {
+		p.prefetchPartners(i)
+		if p.settled[i] = deep.EqualValues(a.Index(i), b.Index(j), &meter); !p.settled[i] {
+			return nil
+		}
+	}
+	w.meter = meter
+	return p
 }
 
 // pairEqual pairs elements that hash alike, equal ones first. It reports

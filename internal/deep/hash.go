@@ -26,6 +26,25 @@ func Hash(v reflect.Value, m *Meter) uint64 {
 	return sum
 }
 
+// ShallowHashes hashes each element of a slice or array without following its
+// pointers, slices, maps and interfaces. It stops reading where m runs out.
+func ShallowHashes(list reflect.Value, m Meter) []uint64 {
+	h, p, first := hasher{m}, planOf(list.Type().Elem()), elementsOf(list)
+	hashes := make([]uint64, list.Len())
+	var room [PrefetchBatch]unsafe.Pointer
+	for from := 0; from < len(hashes); from += len(room) {
+		batch := room[:min(len(room), len(hashes)-from)]
+		for k := range batch {
+			batch[k] = p.index(first, from+k)
+		}
+		p.prefetch(batch)
+		for k, element := range batch {
+			hashes[from+k] = h.value(p, element, reach{})
+		}
+	}
+	return hashes
+}
+
 type hasher struct{ Meter }
 
 // reach is how far hashing may still go. It is shared out by shape alone, never
