@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"math"
 	"math/big"
 	"net"
@@ -18,6 +19,7 @@ import (
 	"os"
 	"os/exec"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -228,6 +230,7 @@ var damaged = map[string]string{
 	`{"Extra": {"$map": [1]}}`:                    "$map is damaged",
 	"{\n\"ID\": 1,\n<<<<<<< HEAD":                 "line 3",
 	`{"ID": 1, "ID": 2}`:                          "duplicate",
+	"{\n\"Extra\": {\"$map\": 1}}":                "line 2",
 	`{} {}`:                                       "more after",
 	`{"ID": `:                                     "ends too soon",
 	``:                                            "ends too soon",
@@ -281,4 +284,22 @@ func FuzzDecode(f *testing.F) {
 			t.Fatal(err)
 		}
 	})
+}
+
+func TestAHeaderIsReadAsAnyOtherMapIs(t *testing.T) {
+	type text string // no short cut is taken for this
+	for _, data := range []string{
+		`null`, `{}`, `{"A": ["1", "2"], "B": [], "$$C": [{"$base64": "/w=="}]}`, `{"A": null}`, `{"A": [1]}`, `{"A": "1"}`,
+		`[]`, `[["1"]]`, `"A"`, `{"$map": [["A", ["1"]]]}`, `{"$map": [["A", "B"]]}`,
+	} {
+		var header map[string][]string
+		var other map[string][]text
+		err, otherErr := read([]byte(data), &header), read([]byte(data), &other)
+		same := maps.EqualFunc(header, other, func(a []string, b []text) bool {
+			return (a == nil) == (b == nil) && cap(a) == len(a) && slices.EqualFunc(a, b, func(a string, b text) bool { return a == string(b) })
+		})
+		if (err == nil) != (otherErr == nil) || (header == nil) != (other == nil) || !same {
+			t.Errorf("%s: got %#v, %v, want %#v, %v", data, header, err, other, otherErr)
+		}
+	}
 }
