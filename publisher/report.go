@@ -163,7 +163,7 @@ func (r Report) writeSlowKeys(b *strings.Builder) {
 	table := tabwriter.NewWriter(b, 11, 0, 1, ' ', tabwriter.AlignRight)
 	fmt.Fprint(table, "\nCALLS\tSLOWER\tCONTROL\tCANDIDATE\t  SLOW KEYS\n")
 	for _, k := range r.SlowKeys {
-		fmt.Fprintf(table, "%s\t%s\t%v\t%v\t  %s\n", figure.Grouped(k.Calls), figure.Grouped(k.Slower), rounded(k.Control), rounded(k.Candidate), word(k.Key))
+		fmt.Fprintf(table, "%s\t%s\t%v\t%v\t  %s\n", figure.Grouped(k.Calls), figure.Grouped(k.Slower), figure.Duration(k.Control), figure.Duration(k.Candidate), word(k.Key))
 	}
 	if r.MoreSlowKeys > 0 {
 		fmt.Fprintf(table, "\t\t\t\t  and %s more\n", figure.Grouped(uint64(r.MoreSlowKeys)))

@@ -10,6 +10,8 @@ import (
 
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
+
+	"github.com/penguin/penguin/internal/figure"
 )
 
 // Stderr returns the default logger: info level, unsampled, on standard
@@ -98,7 +100,7 @@ func writeField(short, long *strings.Builder, f zapcore.Field) {
 		return
 	}
 	if d, ok := value.(time.Duration); ok {
-		value = rounded(d)
+		value = figure.Duration(d)
 	}
 	switch text := fmt.Sprint(value); f.Key {
 	case "stack":

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/penguin/penguin/compare"
@@ -25,7 +24,7 @@ func (d Difference) text() string {
 	case d.Kind == compare.Extra:
 		text += "extra " + d.Candidate
 	case d.Kind == compare.Panicked:
-		text += "panic " + d.Candidate
+		text += d.Candidate
 	case d.Control == "" && d.Candidate == "":
 		text += string(d.Kind)
 	default:
@@ -145,10 +144,3 @@ func clip(text string, limit int) string {
 }
 
 // rounded keeps three significant digits.
-func rounded(d time.Duration) time.Duration {
-	unit := time.Duration(1)
-	for d/unit >= 1000 {
-		unit *= 10
-	}
-	return d.Round(unit)
-}

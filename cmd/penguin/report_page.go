@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/penguin/penguin/internal/figure"
 	"github.com/penguin/penguin/publisher"
 	"github.com/penguin/penguin/publisher/store"
 	"github.com/penguin/penguin/sampler/ramp"
@@ -50,7 +51,7 @@ func status(s ramp.Status) phrase {
 func grounds(v ramp.Verdict) []phrase {
 	lines := []phrase{status(v.Status)}
 	if v.Status == ramp.Ready {
-		lines = append(lines, say("the penguin rate is below ", percentage(v.UpperBound), " after ", tally(v.Runs.Judged()), " judged runs; the limit is ", percentage(v.Limit)))
+		lines = append(lines, say("the penguin rate is below ", figure.Percent(v.UpperBound), " after ", tally(v.Runs.Judged()), " judged runs; the limit is ", figure.Percent(v.Limit)))
 	}
 	for _, reason := range v.Against {
 		lines = append(lines, say(reason))

@@ -10,6 +10,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/text/width"
+
+	"github.com/penguin/penguin/internal/figure"
 )
 
 const (
@@ -17,38 +19,22 @@ const (
 	timeLayout = "2006-01-02 15:04"
 )
 
-func tally(n uint64) string { return humanize.Comma(int64(n)) }
+func tally(n uint64) string { return figure.Grouped(n) }
 
-// share never rounds some to none, nor most to all.
 func share(part, whole uint64) string {
 	if whole == 0 {
 		return "-"
 	}
-	return percentage(float64(part) / float64(whole))
+	return figure.Percent(float64(part) / float64(whole))
 }
 
-func percentage(fraction float64) string {
-	if fraction > 0.999 && fraction < 1 {
-		return "99.9%"
-	}
-	return significant(100*fraction) + "%"
-}
-
-// significant keeps three digits, and uses no exponent.
-func significant(x float64) string {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'g', 3, 64), 64)
-	return strconv.FormatFloat(rounded, 'f', -1, 64)
-}
-
-func latency(d time.Duration) string {
-	return d.Round(time.Duration(max(math.Pow10(len(strconv.FormatInt(int64(d), 10))-3), 1))).String()
-}
+func latency(d time.Duration) string { return figure.Duration(d).String() }
 
 func times(candidate, control time.Duration) string {
 	if control <= 0 {
 		return "-"
 	}
-	return significant(float64(candidate)/float64(control)) + "×"
+	return figure.Significant(float64(candidate)/float64(control), 3) + "×"
 }
 
 // moment is in UTC, as the store's days are.

@@ -9,10 +9,10 @@ import (
 	"os"
 	"strings"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/penguin/penguin/internal/figure"
 	"github.com/penguin/penguin/internal/render"
 )
 
@@ -98,15 +98,9 @@ func (s *screen) flush() error { return s.out.Flush() }
 
 func escape(text string) string { return render.Line(text, math.MaxInt32) }
 
-// count returns "1 request" or "1,200 requests".
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return number(n) + " " + noun
-}
+func count(n int, noun string) string { return figure.Count(uint64(n), noun) }
 
-func number(n int) string { return humanize.Comma(int64(n)) }
+func number(n int) string { return figure.Grouped(uint64(n)) }
 
 func writeJSON(w io.Writer, v any) error {
 	encoder := json.NewEncoder(w)

@@ -1,13 +1,34 @@
-// Package figure writes numbers for people to read.
+// Package figure writes numbers for people to read, alike in logs, reports and pages.
 package figure
 
 import (
-	"fmt"
 	"strconv"
+	"time"
 )
 
-// Percent returns a share with three digits, such as "0.125%".
-func Percent(share float64) string { return fmt.Sprintf("%.3g%%", 100*share) }
+// Percent returns a share with three digits, such as "0.125%". It never rounds
+// some to none, nor most to all.
+func Percent(share float64) string {
+	if share > 0.999 && share < 1 {
+		return "99.9%"
+	}
+	return Significant(100*share, 3) + "%"
+}
+
+// Significant rounds to so many digits, and never writes an exponent.
+func Significant(x float64, digits int) string {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'g', digits, 64), 64)
+	return strconv.FormatFloat(rounded, 'f', -1, 64)
+}
+
+// Duration rounds to three digits.
+func Duration(d time.Duration) time.Duration {
+	unit := time.Duration(1)
+	for d/unit >= 1000 {
+		unit *= 10
+	}
+	return d.Round(unit)
+}
 
 // Count returns "1 run" or "1,400 runs".
 func Count(n uint64, noun string) string {

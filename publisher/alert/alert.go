@@ -17,6 +17,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/penguin/penguin/internal/figure"
 	"github.com/penguin/penguin/internal/label"
 	"github.com/penguin/penguin/internal/render"
 	"github.com/penguin/penguin/publisher"
@@ -114,12 +115,12 @@ func (o *outcomes) judged() (n uint64) {
 func (l Limits) judge(experiment, candidate string, o *outcomes) (alerts []Alert) {
 	judged := o.judged()
 	raise := func(kind Kind, n uint64, what string) {
-		message := fmt.Sprintf("%s of %s judged runs in the last %s %s", humanize.Comma(int64(n)), humanize.Comma(int64(judged)), span(l.Period), what)
+		message := fmt.Sprintf("%s of %s judged runs in the last %s %s", figure.Grouped(n), figure.Grouped(judged), span(l.Period), what)
 		alerts = append(alerts, Alert{kind, experiment, candidate, n, judged, message})
 	}
 	atRate := func(kind Kind, n uint64, limit float64, what string) {
 		if rate := float64(n) / float64(judged); n >= l.MinCount && rate > limit {
-			raise(kind, n, fmt.Sprintf("%s: %.3g%%, above the limit of %s%%", what, 100*rate, humanize.Ftoa(100*limit)))
+			raise(kind, n, fmt.Sprintf("%s: %s, above the limit of %s%%", what, figure.Percent(rate), humanize.Ftoa(100*limit)))
 		}
 	}
 	atRate(MismatchRate, o[publisher.Mismatch], l.MaxMismatchRate, "mismatched")

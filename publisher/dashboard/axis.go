@@ -3,6 +3,8 @@ package dashboard
 import (
 	"math"
 	"time"
+
+	"github.com/penguin/penguin/internal/figure"
 )
 
 const (
@@ -123,5 +125,5 @@ func compact(x float64) string {
 			x, suffix = x/1000, next
 		}
 	}
-	return digits(x, 3) + suffix
+	return figure.Significant(x, 3) + suffix
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/penguin/penguin/internal/figure"
 	"github.com/penguin/penguin/publisher"
 	"github.com/penguin/penguin/publisher/store"
 	"github.com/penguin/penguin/sampler/ramp"
@@ -144,7 +145,7 @@ func TestTheMarkCoversWholeWordsThatDiffer(t *testing.T) {
 
 func TestFiguresAreWrittenForPeople(t *testing.T) {
 	for got, want := range map[string]string{
-		percent(1e-9): "0.0000001%", percent(1): "100%", rate(ramp.Runs{Inconclusive: 5}): "–",
+		figure.Percent(1e-9): "0.0000001%", figure.Percent(1): "100%", rate(ramp.Runs{Inconclusive: 5}): "–",
 		duration(1234567): "1.23\u00a0ms", duration(0): "0\u00a0ns", ratio(2, 301): "150×", compact(1500000): "1.5M",
 		count(uint64(1), "run"): "1 run", count(1234, "run"): "1,234 runs", emoji("🕰️"): "🕰️", emoji("\u202e"): `\u202e`,
 		noon.Ago(noon.Now.Add(-49 * time.Hour)): "2 days ago", noon.Ago(time.Time{}): "never",

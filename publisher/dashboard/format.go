@@ -11,8 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/dustin/go-humanize"
-
+	"github.com/penguin/penguin/internal/figure"
 	"github.com/penguin/penguin/internal/render"
 	"github.com/penguin/penguin/sampler/ramp"
 )
@@ -61,31 +60,18 @@ func emoji(s string) string {
 }
 
 // number takes an integer of any type, as templates have them.
-func number(n any) string {
-	return humanize.Comma(reflect.ValueOf(n).Convert(reflect.TypeFor[int64]()).Int())
-}
+func number(n any) string { return figure.Grouped(unsigned(n)) }
 
-func count(n any, noun string) string {
-	if digits := number(n); digits != "1" {
-		return digits + " " + noun + "s"
-	}
-	return "1 " + noun
-}
+func count(n any, noun string) string { return figure.Count(unsigned(n), noun) }
 
-// digits rounds to n significant digits, and never writes an exponent.
-func digits(x float64, n int) string {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'g', n, 64), 64)
-	return strconv.FormatFloat(rounded, 'f', -1, 64)
-}
-
-func percent(share float64) string { return digits(100*share, 3) + "%" }
+func unsigned(n any) uint64 { return reflect.ValueOf(n).Convert(reflect.TypeFor[uint64]()).Uint() }
 
 // rate is a dash without judged runs, where 0% would look like good news.
 func rate(r ramp.Runs) string {
 	if r.Judged() == 0 {
 		return "–"
 	}
-	return percent(r.Rate())
+	return figure.Percent(r.Rate())
 }
 
 // odds is a step without its window.
@@ -105,7 +91,7 @@ func duration(d time.Duration) string {
 	case d >= time.Microsecond:
 		unit, symbol = time.Microsecond, "µs"
 	}
-	return digits(float64(d)/float64(unit), 3) + "\u00a0" + symbol
+	return figure.Significant(float64(d)/float64(unit), 3) + "\u00a0" + symbol
 }
 
 // ratio is the candidate's time as a multiple of the control's.
@@ -113,7 +99,7 @@ func ratio(control, candidate time.Duration) string {
 	if control <= 0 {
 		return "–"
 	}
-	return digits(float64(candidate)/float64(control), 2) + "×"
+	return figure.Significant(float64(candidate)/float64(control), 2) + "×"
 }
 
 // span names a length of time in its largest whole unit.

@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"strconv"
 	"sync"
+
+	"github.com/penguin/penguin/internal/figure"
 )
 
 var (
@@ -23,7 +25,7 @@ var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"style": func() template.CSS { return template.CSS(style) },
 		"text":  text, "name": name, "words": words, "stack": stack, "sentence": sentence,
-		"number": number, "count": count, "percent": percent, "rate": rate, "duration": duration, "ratio": ratio, "odds": odds,
+		"number": number, "count": count, "percent": figure.Percent, "rate": rate, "duration": duration, "ratio": ratio, "odds": odds,
 	}).ParseFS(assets, "assets/*.html"))
 })
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/penguin/penguin/internal/figure"
 	"github.com/penguin/penguin/publisher"
 	"github.com/penguin/penguin/publisher/store"
 	"github.com/penguin/penguin/sampler/ramp"
@@ -180,7 +181,7 @@ func (t *timeline) drawRate(limit float64) {
 		most = max(most, c.Runs.Rate())
 	}
 	var top float64
-	top, t.RateTicks = valueAxis(most, 2, percent)
+	top, t.RateTicks = valueAxis(most, 2, figure.Percent)
 	t.Limit = 1 - shareOf(limit, top)
 	var path strings.Builder
 	previous := -2
