@@ -132,10 +132,6 @@ func (c *Comparison) obstruct(at Path, reason string, fault bool) {
 	c.at(at, func(w *walker, _ *state) { w.obstruct(reason, fault) })
 }
 
-// Classify sets a function that is asked for each difference's cause before
-// the rules are. Call it before anything is added.
-func (c *Comparison) Classify(f func(Difference) (Cause, bool)) { c.classify = f }
-
 // Diff returns what has been found so far.
 func (c *Comparison) Diff() Diff {
 	if c.gathered == nil {

@@ -29,8 +29,8 @@ type Obstacle struct {
 
 // Usage says how often a rule has changed a verdict or tagged a difference.
 type Usage struct {
-	Rule string
-	Hits uint64
+	Rule string `json:"rule"`
+	Hits uint64 `json:"hits"`
 }
 
 // Diff is the outcome of a comparison. The zero Diff is equal.

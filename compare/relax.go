@@ -101,7 +101,7 @@ func Normalize[T any](f func(T) T, where ...Selector) Rule {
 	d.normalize = func(v reflect.Value, set *ruleSet) (reflect.Value, error) {
 		clone, err := deep.Copy(as[T](v), &deep.CopyOptions{
 			MaxBytes: set.maxSize,
-			AsData:   func(t reflect.Type) bool { return !set.concurrent || Rule{set}.IsData(t) },
+			AsData:   func(t reflect.Type) bool { return !set.concurrent || Rule{set}.isData(t) },
 		})
 		if err != nil {
 			return v, err

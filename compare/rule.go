@@ -182,8 +182,7 @@ func (r Rule) Usage() []Usage {
 	return usage
 }
 
-// Causes returns the causes declared with [Explain].
-func (r Rule) Causes() []Cause {
+func (r Rule) causes() []Cause {
 	var causes []Cause
 	for _, d := range r.rules().declarations {
 		if d.effect == explains && d.err == nil && !slices.Contains(causes, d.cause) {
@@ -193,8 +192,7 @@ func (r Rule) Causes() []Cause {
 	return causes
 }
 
-// IsData reports whether t, or what it points to, was declared with [AsData].
-func (r Rule) IsData(t reflect.Type) bool {
+func (r Rule) isData(t reflect.Type) bool {
 	return t != nil && slices.ContainsFunc(r.rules().declarations, func(d *declaration) bool {
 		return d.effect == readsAsData && isOrPointsTo(t, d.subject)
 	})
@@ -208,12 +206,4 @@ func MaxSize(bytes int64) Rule {
 		d.err = errors.New("the size must be above zero")
 	}
 	return declare(d, "MaxSize", nil, fmt.Sprint(bytes))
-}
-
-// Concurrent says that other goroutines may be running, so that a pointer to
-// a struct that holds a lock is not followed unless declared with [AsData].
-// Experiments set it. It does not apply in (input) and (calls), which are
-// compared on copies.
-func Concurrent() Rule {
-	return declare(&declaration{effect: configures, concurrent: true}, "Concurrent", nil)
 }

@@ -119,7 +119,7 @@ func TestTheFaultLogMasksWhatAPanicRepeatsOfTheCall(t *testing.T) {
 	for name, option := range map[string]experiment.Option{
 		"key":  experiment.WithKey(func(_ context.Context, l login) string { blurt(l); return "" }),
 		"rule": experiment.WithRules(compare.EqualFunc(func(l, _ login) bool { blurt(l); return false })),
-		"phantom": experiment.WithPhantom("p", "a test", func(c experiment.Case[login, login], _ compare.Difference) bool {
+		"phantom": experiment.WithPhantom("p", "a test", func(c experiment.Call[login, login], _ compare.Difference) bool {
 			blurt(c.Control)
 			return false
 		}),

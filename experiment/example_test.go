@@ -81,7 +81,7 @@ func ExampleWithPhantom() {
 	ctx := context.Background()
 
 	halfUp := experiment.WithPhantom("half up", "the tax office allows either rounding",
-		func(c experiment.Case[Order, Bill], d compare.Difference) bool {
+		func(c experiment.Call[Order, Bill], d compare.Difference) bool {
 			return d.Path.String() == "Tax" && c.Input.Net%10 >= 5 && c.Candidate.Tax == c.Control.Tax+1
 		})
 

@@ -59,7 +59,7 @@ func New(name string, opts ...Option) (*Experiment, error) {
 
 	var maskErr error
 	e.masker, maskErr = mask.New(e.maskRules...)
-	e.rules = compare.Rules(slices.Concat(e.userRules, []compare.Rule{compare.Concurrent(), compare.MaxSize(e.maxSize)})...)
+	e.rules = compare.Rules(slices.Concat(e.userRules, []compare.Rule{compareExtras.Concurrent(), compare.MaxSize(e.maxSize)})...)
 	errs = append(errs, checkName(e.name), e.checkOrder(), sampler.Validate(e.sampler), validateSandboxes(e.sandboxes), e.rules.Err(), maskErr)
 	if err := errors.Join(errs...); err != nil {
 		return nil, fmt.Errorf("experiment %q: %w", name, err)
@@ -73,7 +73,7 @@ func New(name string, opts ...Option) (*Experiment, error) {
 		e.onlyGate, _ = e.sampler.(*sampler.Dial)
 	}
 	e.runHooks = bindHooks[any](&e.settings)
-	e.copying = deep.CopyOptions{MaxBytes: e.maxSize, Shared: e.shared.contains, AsData: e.rules.IsData}
+	e.copying = deep.CopyOptions{MaxBytes: e.maxSize, Shared: e.shared.contains, AsData: compareExtras.IsData(e.rules)}
 	e.snapshots = e.copying
 	e.snapshots.KeepLive = true
 	for _, p := range e.publishers {
@@ -104,7 +104,7 @@ func (e *Experiment) announce(candidates []string) error {
 		Experiment: e.name,
 		Version:    e.version,
 		Candidates: candidates,
-		Causes:     slices.Clone(e.rules.Causes()),
+		Causes:     compareExtras.Causes(e.rules),
 		Windows:    sampler.WindowNames(e.sampler),
 		Stats:      e.Stats,
 	}

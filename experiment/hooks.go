@@ -35,9 +35,9 @@ func WithRelease[Out any](release func(Out)) Option {
 	})
 }
 
-// A Case is one call as a phantom sees it: raw, and only to be read until the
+// A Call is one call as a phantom sees it: raw, and only to be read until the
 // phantom's function returns. Input is as it was before either side ran.
-type Case[In, Out any] struct {
+type Call[In, Out any] struct {
 	Input                    In
 	Control, Candidate       Out
 	ControlErr, CandidateErr error
@@ -48,7 +48,7 @@ type Case[In, Out any] struct {
 // [Run], In is the type of the value given to [Input], or any.
 //
 // Phantoms that need only the difference are rules: see [WithRules].
-func WithPhantom[In, Out any](name, reason string, accept func(Case[In, Out], compare.Difference) bool) Option {
+func WithPhantom[In, Out any](name, reason string, accept func(Call[In, Out], compare.Difference) bool) Option {
 	if strings.TrimSpace(name) == "" || strings.TrimSpace(reason) == "" {
 		return refuse("WithPhantom %q: a phantom needs a name and the reason why it is acceptable", name)
 	}
@@ -56,8 +56,8 @@ func WithPhantom[In, Out any](name, reason string, accept func(Case[In, Out], co
 	return setNonNil(option, accept, func(s *settings) {
 		s.phantoms = append(s.phantoms, phantom{
 			cause: compare.Cause{Name: name, Emoji: compare.PhantomCause.Emoji, Reason: reason},
-			accepts: func(c Case[any, any], d compare.Difference) bool {
-				return accept(Case[In, Out]{
+			accepts: func(c Call[any, any], d compare.Difference) bool {
+				return accept(Call[In, Out]{
 					Input:   as[In](option, c.Input),
 					Control: as[Out](option, c.Control), ControlErr: c.ControlErr,
 					Candidate: as[Out](option, c.Candidate), CandidateErr: c.CandidateErr,
@@ -69,7 +69,7 @@ func WithPhantom[In, Out any](name, reason string, accept func(Case[In, Out], co
 
 type phantom struct {
 	cause   compare.Cause
-	accepts func(Case[any, any], compare.Difference) bool
+	accepts func(Call[any, any], compare.Difference) bool
 }
 
 // as recovers the type that an option was written for. Options cannot be tied

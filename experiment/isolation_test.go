@@ -220,7 +220,7 @@ func TestNoPublisherSeesARawValue(t *testing.T) {
 func TestAPhantomSeesTheWholeCallAndHidesNoRealDifference(t *testing.T) {
 	type quote struct{ Price, Tax int }
 	old := func(_ context.Context, n int) (quote, error) { return quote{n, 1}, errOld }
-	phantom := experiment.WithPhantom("rounding", "the old code rounds down", func(c experiment.Case[int, quote], d compare.Difference) bool {
+	phantom := experiment.WithPhantom("rounding", "the old code rounds down", func(c experiment.Call[int, quote], d compare.Difference) bool {
 		return d.Path.String() == "Price" && c.Input == 7 && c.Candidate.Price-c.Control.Price == 1 &&
 			c.ControlErr == errOld && c.CandidateErr == errOld //nolint:errorlint // identity
 	})

@@ -7,9 +7,12 @@ import (
 
 	"github.com/penguin/penguin/compare"
 	"github.com/penguin/penguin/internal/adapter"
+	"github.com/penguin/penguin/internal/comparing"
 	"github.com/penguin/penguin/internal/failure"
 	"github.com/penguin/penguin/publisher"
 )
+
+var compareExtras = comparing.Lent.(comparing.Extras[compare.Rule, compare.Comparison, compare.Difference, compare.Cause])
 
 // conclude takes an attempt whose two sides have returned to its outcome,
 // unless the supervisor abandons it first.
@@ -55,7 +58,7 @@ func (a *attempt[In, Out]) check(x *execution[In, Out]) (claimed bool) {
 	c := a.call
 	x.comparison = compare.Begin(c.experiment.rules)
 	if len(c.experiment.phantoms) > 0 {
-		x.comparison.Classify(func(d compare.Difference) (compare.Cause, bool) { return a.phantomOf(x, d) })
+		compareExtras.Classify(&x.comparison, func(d compare.Difference) (compare.Cause, bool) { return a.phantomOf(x, d) })
 	}
 	if len(c.sessions) > 0 && x.objection == nil {
 		x.early, x.failed = true, a.failures(x)
@@ -146,7 +149,7 @@ func (a *attempt[In, Out]) phantomOf(x *execution[In, Out], d compare.Difference
 		}
 		defer a.state.Store(running)
 	}
-	seen := Case[any, any]{c.original, c.control.out, x.out, thaw(c.control.err), x.err}
+	seen := Call[any, any]{c.original, c.control.out, x.out, thaw(c.control.err), x.err}
 	i := slices.IndexFunc(c.experiment.phantoms, func(p phantom) (accepted bool) {
 		c.experiment.guard(publisher.FaultHook, func() { accepted = p.accepts(seen, d) }, c.shownInput(), seen.Control, seen.Candidate)
 		return accepted

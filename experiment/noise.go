@@ -33,7 +33,7 @@ func Calibrate[In, Out any](ctx context.Context, control func(context.Context, I
 		var runs [2]side[In, Out]
 		for r := range runs {
 			var err error
-			if runs[r].in, err = deep.Copy(input, &deep.CopyOptions{AsData: bundle.IsData, KeepLive: true}); err == nil {
+			if runs[r].in, err = deep.Copy(input, &deep.CopyOptions{AsData: compareExtras.IsData(bundle), KeepLive: true}); err == nil {
 				runs[r].out, runs[r].err = control(ctx, runs[r].in)
 				err = ctx.Err()
 			}

@@ -25,7 +25,7 @@ func TestNewReportsEveryBadSetting(t *testing.T) {
 		experiment.WithRules(compare.Ignore(compare.At("Lines["))),
 		experiment.WithMasking(mask.Reveal("Notes[")),
 		experiment.WithHiddenKeys([]int{1}),
-		experiment.WithPhantom("rounding", "", func(experiment.Case[int, int], compare.Difference) bool { return true }),
+		experiment.WithPhantom("rounding", "", func(experiment.Call[int, int], compare.Difference) bool { return true }),
 		experiment.Shuffled(), experiment.InBackground(), experiment.WithSandbox(&scripted{}),
 	)
 	if err == nil {

@@ -107,7 +107,7 @@ func stress(t *testing.T, rivals int, opts []experiment.Option) {
 		experiment.WithKey(func(_ context.Context, in stock) string { stumble(); return strconv.Itoa(in["id"]) }),
 		experiment.WithRelease(func(stock) { stumbleAside() }),
 		experiment.WithRules(compare.Ignore(compare.When(func(compare.Difference) bool { stumbleAside(); return false }))),
-		experiment.WithPhantom("never", "a test", func(c experiment.Case[stock, stock], _ compare.Difference) bool {
+		experiment.WithPhantom("never", "a test", func(c experiment.Call[stock, stock], _ compare.Difference) bool {
 			stumbleAside()
 			return c.Control["id"] < 0
 		}),

@@ -150,7 +150,7 @@ func (p *proxyCommand) handler(e *experiment.Experiment, control, candidate stri
 	if err != nil {
 		return nil, err
 	}
-	options := []shadow.Option{shadow.WithTransport(transport), shadow.WithMaxBody(p.maxBody), shadow.AllowMethods(p.methods...)}
+	options := []shadow.Option{shadow.WithTransport(transport), shadow.WithMaxBodySize(p.maxBody), shadow.AllowMethods(p.methods...)}
 	if len(p.allowed) > 0 {
 		options = append(options, shadow.AllowRoutes(p.allowed...))
 	}

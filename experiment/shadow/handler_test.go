@@ -44,7 +44,7 @@ func TestBadOptionsAreExplainedAndLeaveTheControlServing(t *testing.T) {
 	l := newLab(t)
 	for want, opt := range map[string]shadow.Option{
 		"use AllowRoutes": shadow.AllowMethods("POST /a"), "want a pattern": shadow.AllowRoutes("POST /{"),
-		"from 1 byte": shadow.WithMaxBody(0), "want a router": shadow.WithRouter(echo), "is nil": shadow.WithTransport(nil),
+		"from 1 byte": shadow.WithMaxBodySize(0), "want a router": shadow.WithRouter(echo), "is nil": shadow.WithTransport(nil),
 	} {
 		if _, err := shadow.Proxy(l.Experiment, ":1", ":2", opt); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -113,7 +113,7 @@ func (discard) Write(p []byte) (int, error) { return len(p), nil }
 
 func TestABodyPastTheLimitPassesIsNoMatchAndIsNotHeld(t *testing.T) {
 	l := newLab(t)
-	h := shadow.Handler(l.Experiment, echo, echo, shadow.WithMaxBody(4))
+	h := shadow.Handler(l.Experiment, echo, echo, shadow.WithMaxBodySize(4))
 	if call(h, "GET", "/", "1234"); call(h, "GET", "/", "").Body.Len() != 0 {
 		t.Error("an empty body grew")
 	}

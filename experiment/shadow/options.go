@@ -77,12 +77,12 @@ func WithRouter(router http.Handler) Option {
 	}}
 }
 
-// WithMaxBody limits the size of each request and response body that is kept.
+// WithMaxBodySize limits the size of each request and response body that is kept.
 // A larger one passes through, and its result is inconclusive. The default is 1 MiB.
-func WithMaxBody(bytes int64) Option {
+func WithMaxBodySize(bytes int64) Option {
 	return Option{func(s *settings) error {
 		if s.limit = bytes; bytes <= 0 || bytes > 1<<30 {
-			return fmt.Errorf("WithMaxBody: got %d, want from 1 byte to 1 GiB", bytes)
+			return fmt.Errorf("WithMaxBodySize: got %d, want from 1 byte to 1 GiB", bytes)
 		}
 		return nil
 	}}

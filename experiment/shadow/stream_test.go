@@ -112,7 +112,7 @@ func TestADownloadPastTheLimitIsGivenUpBeforeItEnds(t *testing.T) {
 		<-judged
 		say(w, "end")
 	})
-	conn := dial(t, serve(t, shadow.Handler(l.Experiment, download, download, shadow.WithMaxBody(100))), get)
+	conn := dial(t, serve(t, shadow.Handler(l.Experiment, download, download, shadow.WithMaxBodySize(100))), get)
 	defer readUntil(t, conn, "end")
 	defer close(judged)
 	if r := l.expect(publisher.Inconclusive); !strings.Contains(r.Reason, "limit: 100 bytes") {
