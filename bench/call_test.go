@@ -135,23 +135,56 @@ func BenchmarkSampled(b *testing.B) {
 	againstByHand(b, "100", publisher.Match, constant(OrderLines(100)), constant(OrderLines(100)), 0)
 }
 
-// BenchmarkSampledShapes times the forms of a call that have no target. By
-// hand, nothing is copied, described or masked.
-func BenchmarkSampledShapes(b *testing.B) {
-	identity := func(_ context.Context, lines []OrderLine) ([]OrderLine, error) { return lines, nil }
-	changed := OrderLines(100)
-	changed[50].Price++
-	againstByHand(b, "input100", publisher.Match, identity, identity, OrderLines(100))
-	againstByHand(b, "mismatch100", publisher.Mismatch, constant(OrderLines(100)), constant(changed), 0)
-	b.Run("run/impl=penguin", func(b *testing.B) {
-		ctx, e := b.Context(), callExperiment(b, 1, publisher.Match)
-		b.ReportAllocs()
-		for b.Loop() {
-			_, _ = experiment.Run(ctx, thousand, thousand, experiment.Using(e))
+// BenchmarkHandOff is the floor under a sampled call: both sides timed, and one
+// of them on a waiting goroutine. It has no budget, context, comparison or result.
+func BenchmarkHandOff(b *testing.B) {
+	begin, end := make(chan time.Time), make(chan time.Duration, 1)
+	defer close(begin)
+	go func() {
+		for start := range begin {
+			began := time.Since(start)
+			end <- time.Since(start) - began
 		}
-	})
-	b.Run("background/impl=penguin", func(b *testing.B) {
-		e := callExperiment(b, 1, publisher.Match, experiment.InBackground(), experiment.WithMaxInFlight(1<<30))
-		repeatCall(b, experiment.Wrap(e, echo, echo), 1000)
-	})
+	}()
+	for b.Loop() {
+		start := time.Now()
+		byHandTimes[0] = time.Since(start)
+		begin <- start
+		byHandTimes[1] = <-end
+	}
+}
+
+// BenchmarkForms times each form of a sampled call until its result is published.
+func BenchmarkForms(b *testing.B) {
+	for _, n := range []int{1, 1000, 10_000} {
+		lines, same, changed := OrderLines(n), OrderLines(n), OrderLines(n)
+		changed[n/2].Price++
+		b.Run(fmt.Sprint("run/", n), func(b *testing.B) {
+			e := callExperiment(b, 1, publisher.Match)
+			repeatCall(b, func(ctx context.Context, _ int) ([]OrderLine, error) {
+				return experiment.Run(ctx,
+					func(context.Context) ([]OrderLine, error) { return lines, nil },
+					func(context.Context) ([]OrderLine, error) { return same, nil },
+					experiment.Using(e))
+			}, 0)
+		})
+		b.Run(fmt.Sprint("mismatch/", n), func(b *testing.B) {
+			repeatCall(b, experiment.Wrap(callExperiment(b, 1, publisher.Mismatch), constant(lines), constant(changed)), 0)
+		})
+		b.Run(fmt.Sprint("input/", n), func(b *testing.B) {
+			count := func(_ context.Context, lines []OrderLine) (int, error) { return len(lines), nil }
+			repeatCall(b, experiment.Wrap(callExperiment(b, 1, publisher.Match), count, count), lines)
+		})
+		b.Run(fmt.Sprint("background/", n), func(b *testing.B) {
+			published := make(chan struct{}, 1)
+			signal := publisher.Func(func(context.Context, publisher.Result) error { published <- struct{}{}; return nil })
+			e := callExperiment(b, 1, publisher.Match, experiment.InBackground(), experiment.WithPublisher(signal))
+			call := experiment.Wrap(e, constant(lines), constant(same))
+			b.ReportAllocs()
+			for b.Loop() {
+				_, _ = call(b.Context(), 0)
+				<-published
+			}
+		})
+	}
 }

@@ -18,6 +18,8 @@ type dashboardSize struct {
 	experiments, days, versions, causes int
 }
 
+var dashboardSizes = []dashboardSize{{"small", 1, 2, 2, 5}, {"large", 40, 179, 32, 3000}}
+
 // fill gives the first experiment every cause in each of its versions, and each other one five.
 func (size dashboardSize) fill(b *testing.B, s *store.Store) {
 	now, length := time.Now(), time.Duration(size.days)*24*time.Hour
@@ -46,7 +48,7 @@ func (size dashboardSize) fill(b *testing.B, s *store.Store) {
 
 func BenchmarkDashboard(b *testing.B) {
 	onEachStore(b, func(b *testing.B, _ string, location func(*testing.B) string) {
-		for _, size := range []dashboardSize{{"small", 1, 2, 2, 5}, {"large", 40, 179, 32, 3000}} {
+		for _, size := range dashboardSizes {
 			b.Run(size.name, func(b *testing.B) {
 				s, err := store.Open(location(b))
 				storeCheck(b, err)

@@ -237,6 +237,7 @@ func BenchmarkGoldenCapture(b *testing.B) {
 		}
 		b.ReportMetric(float64(b.Elapsed())/float64(b.N*n), "ns/op")
 		b.ReportMetric(float64(waited)/float64(b.N*n), "caller-ns/op")
+		b.ReportMetric(0, "B/op") // it would be that of all n
 	})
 }
 

@@ -232,17 +232,44 @@ func BenchmarkProxyNotSampled(b *testing.B) {
 				defer front.Close()
 				var body bytes.Buffer
 				for b.Loop() {
-					response, err := front.Client().Get(front.URL + "/orders/7")
-					if err != nil {
-						b.Fatal(err)
-					}
-					body.Reset()
-					_, err = io.Copy(&body, response.Body)
-					if response.Body.Close(); err != nil || body.Len() < size {
-						b.Fatalf("got %d bytes, %v", body.Len(), err)
-					}
+					httpFetch(b, front, &body, size)
 				}
 			})
 		}
+	}
+}
+
+// BenchmarkProxySampled times a request until its result is published.
+func BenchmarkProxySampled(b *testing.B) {
+	for _, size := range []int{2 << 10, 512 << 10} {
+		b.Run(fmt.Sprintf("%dKB", size>>10), func(b *testing.B) {
+			upstream := httptest.NewServer(httpJSON(size, httpRow))
+			defer upstream.Close()
+			e, published := httpExperiment(b, 1, publisher.Match)
+			proxy, err := shadow.Proxy(e, upstream.URL, upstream.URL)
+			if err != nil {
+				b.Fatal(err)
+			}
+			front := httptest.NewServer(proxy)
+			defer front.Close()
+			var body bytes.Buffer
+			for b.Loop() {
+				published.Add(1)
+				httpFetch(b, front, &body, size)
+				published.Wait()
+			}
+		})
+	}
+}
+
+func httpFetch(b *testing.B, from *httptest.Server, body *bytes.Buffer, size int) {
+	response, err := from.Client().Get(from.URL + "/orders/7")
+	if err != nil {
+		b.Fatal(err)
+	}
+	body.Reset()
+	_, err = io.Copy(body, response.Body)
+	if response.Body.Close(); err != nil || body.Len() < size {
+		b.Fatalf("got %d bytes, %v", body.Len(), err)
 	}
 }

@@ -1,4 +1,4 @@
-// Command targets measures each speed target and prints the table in docs/speed.md.
+// Command targets measures each speed target and prints the tables in docs/speed.md.
 //
 // The benchmarks' own lines go to standard error, in a form that benchstat reads.
 package main
@@ -24,20 +24,29 @@ import (
 func main() {
 	rounds := flag.Int("rounds", 5, "how often to measure each target")
 	benchtime := flag.String("benchtime", "500ms", "how long to run each benchmark in a round")
-	filter := flag.String("only", "", "measure only the work whose name holds this `text`")
+	only := flag.String("only", "", "measure only the work whose name holds this `text`")
 	flag.Parse()
-	chosen := slices.DeleteFunc(targets(), func(t target) bool { return !strings.Contains(strings.ToLower(t.work), strings.ToLower(*filter)) })
+	unwanted := func(work string) bool { return !strings.Contains(strings.ToLower(work), strings.ToLower(*only)) }
+	chosen := slices.DeleteFunc(targets(), func(t target) bool { return unwanted(t.work) })
+	others := slices.DeleteFunc(timings(), func(t timing) bool { return unwanted(t.work) })
+	var benchmarks []string
+	for _, t := range chosen {
+		benchmarks = append(benchmarks, t.benchmarks...)
+	}
+	for _, t := range others {
+		benchmarks = append(benchmarks, t.benchmarks()...)
+	}
 	log.SetFlags(0)
-	if len(chosen) == 0 || *rounds < 1 {
-		log.Fatalf("nothing to measure with -only %q and -rounds %d", *filter, *rounds)
+	if len(benchmarks) == 0 || *rounds < 1 {
+		log.Fatalf("nothing to measure with -only %q and -rounds %d", *only, *rounds)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	measured, err := measure(ctx, chosen, *rounds, *benchtime)
+	measured, err := measure(ctx, benchmarks, *rounds, *benchtime)
 	stop()
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Print(table(chosen, measured))
+	fmt.Print(table(chosen, measured), "\n", timingTable(others, measured))
 }
 
 // A round holds one reading of each benchmark, by name and unit.
@@ -46,7 +55,7 @@ type round map[reading]float64
 type reading struct{ benchmark, unit string }
 
 // measure runs whole rounds, so that the parts of a ratio are taken moments apart.
-func measure(ctx context.Context, chosen []target, rounds int, benchtime string) ([]round, error) {
+func measure(ctx context.Context, benchmarks []string, rounds int, benchtime string) ([]round, error) {
 	dir, err := os.MkdirTemp("", "penguin-bench-")
 	if err != nil {
 		return nil, err
@@ -59,7 +68,7 @@ func measure(ctx context.Context, chosen []target, rounds int, benchtime string)
 	measured := make([]round, rounds)
 	for i := range measured {
 		var out bytes.Buffer
-		run := exec.CommandContext(ctx, binary, "-test.run=^$", "-test.benchmem", "-test.benchtime="+benchtime, "-test.bench="+pattern(chosen))
+		run := exec.CommandContext(ctx, binary, "-test.run=^$", "-test.benchmem", "-test.benchtime="+benchtime, "-test.bench="+pattern(benchmarks))
 		run.Stdout, run.Stderr = io.MultiWriter(&out, os.Stderr), os.Stderr
 		if err := run.Run(); err != nil {
 			return nil, fmt.Errorf("running the benchmarks: %w", err)
@@ -71,12 +80,10 @@ func measure(ctx context.Context, chosen []target, rounds int, benchtime string)
 	return measured, nil
 }
 
-func pattern(chosen []target) string {
+func pattern(benchmarks []string) string {
 	var names []string
-	for _, t := range chosen {
-		for _, name := range t.benchmarks {
-			names = append(names, "^Benchmark"+strings.ReplaceAll(regexp.QuoteMeta(name), "/", "$/^")+"$")
-		}
+	for _, name := range benchmarks {
+		names = append(names, "^Benchmark"+strings.ReplaceAll(regexp.QuoteMeta(name), "/", "$/^")+"$")
 	}
 	return strings.Join(names, "|")
 }

@@ -50,8 +50,7 @@ func (t target) row(rounds []round) []string {
 		verdict = "**missed**"
 	}
 	if t.unit == seconds {
-		scaled, prefix := humanize.ComputeSI(median(times))
-		took = number(scaled) + " " + prefix + "s"
+		took = withUnit(median(times), "s")
 	}
 	return []string{t.work, took, t.measure, goal, number(value), number(slices.Min(values)) + "–" + number(slices.Max(values)), verdict}
 }
@@ -59,6 +58,11 @@ func (t target) row(rounds []round) []string {
 func median(values []float64) float64 {
 	sorted := slices.Sorted(slices.Values(values))
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}
+
+func withUnit(v float64, unit string) string {
+	scaled, prefix := humanize.ComputeSI(v)
+	return number(scaled) + " " + prefix + unit
 }
 
 func number(v float64) string {

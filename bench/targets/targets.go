@@ -33,10 +33,11 @@ func targets() []target {
 		added("HTTP handler, sampled, 2 KB", "HandlerSampled/2KB", "recorder+clone", "a recorder round and `Clone`", 0.5),
 		faster("Proxy, not sampled, 2 KB", "ProxyNotSampled/2KB", "ReverseProxy", "`ReverseProxy`", 0.95),
 
-		besideBareDriver("SQLite read, not sampled", "sqlite/read-1"),
-		besideBareDriver("SQLite transaction, not sampled", "sqlite/transaction-5"),
-		besideBareDriver("PostgreSQL read, not sampled", "pgx/read-1"),
-		besideBareDriver("PostgreSQL transaction, not sampled", "pgx/transaction-5"),
+		besideBareDriver("SQLite read, not sampled", "SQLNotSampled/sqlite/read-1"),
+		besideBareDriver("SQLite transaction, not sampled", "SQLNotSampled/sqlite/transaction-5"),
+		besideBareDriver("The same while another call is sampled", "SQLBesideSampled/sqlite/transaction-5"),
+		besideBareDriver("PostgreSQL read, not sampled", "SQLNotSampled/pgx/read-1"),
+		besideBareDriver("PostgreSQL transaction, not sampled", "SQLNotSampled/pgx/transaction-5"),
 
 		ratio("Golden replay, 10,000 cases", "GoldenReplay/cases=10000", "GoldenReplay/cases=1000", "that of 1,000", 12),
 		faster("Golden replay, a handler", "GoldenHandler", "go-vcr", "go-vcr", 5),
@@ -44,8 +45,8 @@ func targets() []target {
 
 		faster("Store a result, SQLite", "StoreWrite/sqlite/1in100penguins", "insert", "one INSERT each", 10),
 		faster("Store a result, PostgreSQL", "StoreWrite/postgres/1in100penguins", "insert", "one INSERT each", 10),
-		ratio("Report on 10 million, SQLite", "StoreReport/sqlite/10000000in90days", "StoreReport/sqlite/100000in90days", "that of 100,000", 2),
-		ratio("Report on 10 million, PostgreSQL", "StoreReport/postgres/10000000in90days", "StoreReport/postgres/100000in90days", "that of 100,000", 2),
+		reported("Report on 10 million, SQLite", "StoreReport/sqlite", "x-same-span", "time over that of 100,000", 2),
+		reported("Report on 10 million, PostgreSQL", "StoreReport/postgres", "x-same-span", "time over that of 100,000", 2),
 	}
 }
 
@@ -73,14 +74,14 @@ func added(work, benchmark, impl, yardstick string, limit float64) target {
 }
 
 func allocations(work, benchmark string, limit float64) target {
-	return target{work: work, measure: "allocations", unit: "allocs/op", limit: limit, benchmarks: []string{benchmark + ours}, value: only}
+	return reported(work, benchmark+ours, "allocs/op", "allocations", limit)
 }
 
 func besideBareDriver(work, benchmark string) target {
-	return target{
-		work: work, measure: "time over the bare driver's", unit: "penguin/bare", limit: 1.03,
-		benchmarks: []string{"SQLNotSampled/" + benchmark + "/paired"}, value: only,
-	}
+	return reported(work, benchmark+"/paired", "penguin/bare", "time over the bare driver's", 1.03)
 }
 
-func only(readings []float64) float64 { return readings[0] }
+// reported is for a figure that the benchmark works out by itself.
+func reported(work, benchmark, unit, measure string, limit float64) target {
+	return target{work: work, measure: measure, unit: unit, limit: limit, benchmarks: []string{benchmark}, value: func(v []float64) float64 { return v[0] }}
+}
