@@ -131,7 +131,8 @@ var httpClone *http.Request
 
 // BenchmarkHandlerSampled times only the caller: candidates finish, off the
 // clock, after each batch, and every call must have its result. The time that
-// shadowing adds is impl=penguin less impl=bare.
+// shadowing adds is impl=penguin less impl=bare. Under bursts the three take
+// turns, so the caller must also wake the other core for each batch.
 func BenchmarkHandlerSampled(b *testing.B) {
 	const batch = 32
 	for _, shape := range []struct {
@@ -139,36 +140,45 @@ func BenchmarkHandlerSampled(b *testing.B) {
 		size, headers int
 	}{{"2KB", 2 << 10, 0}, {"2KB-50-headers", 2 << 10, 50}, {"512KB", 512 << 10, 0}} {
 		control := httpWithHeaders(shape.headers, httpJSON(shape.size, httpRow))
-		run := func(name string, serve func(http.ResponseWriter, *http.Request), pending *sync.WaitGroup) {
-			b.Run(shape.name+"/impl="+name, func(b *testing.B) {
-				w, r := &httpSink{http.Header{}}, httpRequest(b, shape.headers)
-				var spent time.Duration
-				for b.Loop() {
-					if pending != nil {
-						pending.Add(batch)
-					}
+		e, published := httpExperiment(b, 1, publisher.Match)
+		impls := [...]struct {
+			name    string
+			serve   http.HandlerFunc
+			results int
+		}{
+			{"penguin", shadow.Handler(e, control, control).ServeHTTP, batch},
+			{"bare", control, 0},
+			{"recorder+clone", func(_ http.ResponseWriter, r *http.Request) {
+				httpClone = r.Clone(r.Context())
+				recorder := httptest.NewRecorder()
+				control(recorder, httpClone)
+				recorder.Result().Body.Close()
+			}, 0},
+		}
+		takeTurns := func(b *testing.B, from, to int) (spent [len(impls)]float64) {
+			w, r := &httpSink{http.Header{}}, httpRequest(b, shape.headers)
+			for b.Loop() {
+				for i := from; i < to; i++ {
+					published.Add(impls[i].results)
 					start := time.Now()
 					for range batch {
 						clear(w.header)
-						serve(w, r)
+						impls[i].serve(w, r)
 					}
-					spent += time.Since(start)
-					if pending != nil {
-						pending.Wait()
-					}
+					spent[i] += float64(time.Since(start))
+					published.Wait()
 				}
-				b.ReportMetric(float64(spent)/float64(b.N*batch), "ns/op")
-			})
+			}
+			b.ReportMetric(spent[from]/float64(b.N*batch), "ns/op")
+			return spent
 		}
-		e, published := httpExperiment(b, 1, publisher.Match)
-		run("penguin", shadow.Handler(e, control, control).ServeHTTP, published)
-		run("bare", control, nil)
-		run("recorder+clone", func(_ http.ResponseWriter, r *http.Request) {
-			httpClone = r.Clone(r.Context())
-			recorder := httptest.NewRecorder()
-			control(recorder, httpClone)
-			recorder.Result().Body.Close()
-		}, nil)
+		for i, impl := range impls {
+			b.Run(shape.name+"/impl="+impl.name, func(b *testing.B) { takeTurns(b, i, i+1) })
+		}
+		b.Run(shape.name+"/bursts", func(b *testing.B) {
+			spent := takeTurns(b, 0, len(impls))
+			b.ReportMetric((spent[0]-spent[1])/spent[2], "added/recorder+clone")
+		})
 	}
 }
 

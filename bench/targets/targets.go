@@ -31,6 +31,7 @@ func targets() []target {
 
 		allocations("HTTP handler, not sampled", "HandlerNotSampled", 0),
 		added("HTTP handler, sampled, 2 KB", "HandlerSampled/2KB", "recorder+clone", "a recorder round and `Clone`", 0.5),
+		reported("The same in bursts, which wake a core", "HandlerSampled/2KB/bursts", "added/recorder+clone", "added time over a recorder round and `Clone`", 0.5),
 		faster("Proxy, not sampled, 2 KB", "ProxyNotSampled/2KB", "ReverseProxy", "`ReverseProxy`", 0.95),
 
 		besideBareDriver("SQLite read, not sampled", "SQLNotSampled/sqlite/read-1"),

@@ -5,8 +5,9 @@ import (
 	"unsafe"
 )
 
-// blockBytes is how much of each side is compared at a time: both fit the first-level cache.
-const blockBytes = 8192
+// blockBytes is how much of each side is compared at a time. Both fit the first-level
+// cache, and the processor fetches much of the next block meanwhile.
+const blockBytes = 4096
 
 // values compares n > 0 neighbouring values. It takes a block of them step by step,
 // as columns, so that choosing the step is paid once a block and each loop is tight.
