@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/penguin/penguin/compare"
@@ -38,12 +39,14 @@ func TestNewReportsEveryBadSetting(t *testing.T) {
 func TestARuleWithAWrongPathIsReportedAtWrapAndHidesNothing(t *testing.T) {
 	type quote struct{ Price int }
 	same := func(context.Context, int) (quote, error) { return quote{1}, nil }
-	r := form{wrap: true}.rig(t, experiment.WithRules(compare.Ignore(compare.At("Prise"))))
-	call := bind(r, same, func(context.Context, int) (quote, error) { return quote{2}, nil })
-	wantContains(t, r.logged(), "Prise", "Price")
-	r.wantFault(publisher.FaultSetup)
-	_, _ = call(t.Context(), 0)
-	r.only(publisher.Mismatch)
+	synctest.Test(t, func(t *testing.T) {
+		r := form{wrap: true}.rig(t, experiment.WithRules(compare.Ignore(compare.At("Prise"))))
+		call := bind(r, same, func(context.Context, int) (quote, error) { return quote{2}, nil })
+		wantContains(t, r.logged(), "Prise", "Price")
+		r.wantFault(publisher.FaultSetup)
+		_, _ = call(t.Context(), 0)
+		r.only(publisher.Mismatch)
+	})
 }
 
 func TestTheKillSwitchIsReadAsPeopleTypeIt(t *testing.T) {
