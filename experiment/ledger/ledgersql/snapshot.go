@@ -48,7 +48,8 @@ func newSnapshotPool(database backend.Database, s settings) *snapshotPool {
 
 // A snapshot is shared by the candidates of one call, which take turns.
 type snapshot struct {
-	alive context.Context
+	expires time.Time
+	alive   context.Context
 	// end interrupts a running query and releases the connection, without waiting.
 	end context.CancelFunc
 
@@ -84,13 +85,14 @@ func (p *snapshotPool) pin(ctx context.Context) (*snapshot, error) {
 		<-p.slots
 		return nil, fmt.Errorf("connect for a snapshot: %w", err)
 	}
+	expires := time.Now().Add(p.timeout) // before the server starts its own clocks
 	pinned, err := p.dialect.Pin(ctx, conn, p.timeout)
 	if err != nil {
 		p.put(conn, err)
 		return nil, fmt.Errorf("pin a snapshot: %w", err)
 	}
-	s := &snapshot{turn: make(chan struct{}, 1), pinned: pinned, reaches: map[string]backend.Reach{}}
-	s.alive, s.end = context.WithTimeout(p.open, p.timeout)
+	s := &snapshot{expires: expires, turn: make(chan struct{}, 1), pinned: pinned, reaches: map[string]backend.Reach{}}
+	s.alive, s.end = context.WithDeadline(p.open, expires)
 	context.AfterFunc(s.alive, func() {
 		s.turn <- struct{}{} // for good
 		ctx, cancel := context.WithTimeout(context.Background(), releaseTimeout)
@@ -99,6 +101,10 @@ func (p *snapshotPool) pin(ctx context.Context) (*snapshot, error) {
 	})
 	return s, nil
 }
+
+// over goes by the clock too: on a busy machine the server's timeout can strike
+// before the context's timer has run, and its error is not the candidate's.
+func (s *snapshot) over() bool { return s.alive.Err() != nil || !time.Now().Before(s.expires) }
 
 func (s *snapshot) release(ctx context.Context) error {
 	if s.pinned == nil {
@@ -126,7 +132,7 @@ func use[T any](ctx context.Context, s *snapshot, f func(context.Context) (T, er
 	case <-ctx.Done():
 		return result, ctx.Err()
 	}
-	if s.pinned == nil || s.alive.Err() != nil {
+	if s.pinned == nil || s.over() {
 		return result, backend.ErrLost
 	}
 	limited, cancel := context.WithCancel(ctx)
@@ -145,7 +151,7 @@ func use[T any](ctx context.Context, s *snapshot, f func(context.Context) (T, er
 	kept = !errors.Is(err, backend.ErrLost)
 	switch {
 	case err == nil || !kept:
-	case s.alive.Err() != nil:
+	case s.over():
 		err = backend.ErrLost
 	case ctx.Err() != nil:
 		err = ctx.Err()

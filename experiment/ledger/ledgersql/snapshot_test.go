@@ -1,17 +1,24 @@
 package ledgersql
 
-import "testing"
+import (
+	"context"
+	"errors"
+	"testing"
+	"testing/synctest"
+	"time"
 
-// No patience stands for a goroutine that was kept waiting past its time.
-func TestAFreeSnapshotSlotIsTakenHoweverLate(t *testing.T) {
-	const slots = 200
-	p := &snapshotPool{slots: make(chan struct{}, slots), open: t.Context()}
-	for i := range slots {
-		if err := p.takeSlot(0); err != nil {
-			t.Fatalf("with %d slots taken: %v", i, err)
-		}
-	}
-	if p.takeSlot(0) == nil {
-		t.Error("a slot was taken past the limit")
+	"github.com/penguin/penguin/experiment/ledger/ledgersql/internal/backend"
+)
+
+func TestAnErrorPastTheTimeoutIsNotTheCandidatesEvenIfTheTimerIsLate(t *testing.T) {
+	refused := errors.New("canceling statement due to statement timeout")
+	for took, want := range map[time.Duration]error{time.Millisecond: refused, time.Second: backend.ErrLost} {
+		synctest.Test(t, func(t *testing.T) {
+			s := &snapshot{expires: time.Now().Add(time.Second), alive: t.Context(), turn: make(chan struct{}, 1), pinned: struct{ backend.Snapshot }{}}
+			_, err := use(t.Context(), s, func(context.Context) (int, error) { time.Sleep(took); return 0, refused })
+			if !errors.Is(err, want) {
+				t.Errorf("after %v: got %v, want %v", took, err, want)
+			}
+		})
 	}
 }
