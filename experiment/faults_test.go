@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -98,18 +99,23 @@ func TestTheControlsErrorPanicAndGoexitReachTheCallerUnchanged(t *testing.T) {
 	})
 }
 
+// goroutines counts with the world stopped. runtime.NumGoroutine includes some that have ended.
+func goroutines() int {
+	stacks := make([]byte, 1<<20)
+	return strings.Count(string(stacks[:runtime.Stack(stacks, true)]), "\n\ngoroutine ") + 1
+}
+
 func TestHungCandidatesAreBoundedAndHoldTheirSlots(t *testing.T) {
 	eachForm(t, func(t *testing.T, f form) {
 		r := f.rig(t, experiment.WithMaxInFlight(8), experiment.WithPause(math.MaxInt32, time.Second))
 		hang := make(chan struct{})
-		before := runtime.NumGoroutine()
+		before := goroutines()
 		for range 10_000 {
 			r.call(t.Context(), legacy, func(context.Context, int) (stock, error) { <-hang; return nil, nil })
 		}
 		time.Sleep(time.Second)
 		synctest.Wait()
-		// The count is of the whole process, and lags behind goroutines that are ending.
-		if grown := runtime.NumGoroutine() - before; grown >= 2*8 {
+		if grown := goroutines() - before; grown >= 2*8 {
 			t.Errorf("%d goroutines are left, want one for each of the 8 slots", grown)
 		}
 		wantEqual(t, "in flight", r.Stats().InFlight, 8)

@@ -2,11 +2,14 @@
 package testenv
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -32,15 +35,24 @@ func Program(t testing.TB, name string) string {
 	return path
 }
 
-// FreeAddr returns a loopback address that nothing listens on.
+var givenAddrs sync.Map
+
+// FreeAddr returns a loopback address that nothing listens on. It lies below the
+// ports that the system hands out, one of which another test could get meanwhile.
 func FreeAddr(t testing.TB) string {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
+	for range 100 {
+		addr := fmt.Sprint("127.0.0.1:", 12_000+rand.IntN(13_000))
+		if _, given := givenAddrs.LoadOrStore(addr, true); given {
+			continue
+		}
+		if listener, err := net.Listen("tcp", addr); err == nil {
+			listener.Close()
+			return addr
+		}
 	}
-	defer listener.Close()
-	return listener.Addr().String()
+	t.Fatal("found no free port")
+	return ""
 }
 
 // Start runs a program until the test ends, and logs its output if the test fails.
