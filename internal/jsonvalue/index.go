@@ -60,7 +60,9 @@ func (d *document) index(data []byte) {
 			children, n.children = n.children, children
 			open, n.end, i = n.end, int32(len(nodes)), i+1
 		case ',', ':', ' ', '\t', '\r', '\n':
-			i++
+			for i++; i < len(data) && data[i] == ' '; {
+				i++
+			}
 			continue
 		default:
 			start := i

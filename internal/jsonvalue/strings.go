@@ -24,6 +24,15 @@ func marks(word uint64, c byte) uint64 {
 // first returns the index of the first byte that is marked.
 func first(marks uint64) int { return bits.TrailingZeros64(marks) / 8 }
 
+// without returns word less the bytes that are marked.
+func without(word, marks uint64) uint64 {
+	for marks != 0 {
+		before := (marks&-marks)>>7 - 1
+		word, marks = word&before|word>>8&^before, marks&(marks-1)>>8
+	}
+	return word
+}
+
 // stringAt returns the node of the valid string that starts at i.
 func stringAt(data []byte, i int) node {
 	end := quoteOrBackslash(data, i+1)
@@ -70,12 +79,17 @@ func (d *document) unescape(n node) []byte {
 	d.unescaped = slices.Grow(d.unescaped[:0], len(text))
 	out, o := d.unescaped[:len(text)], 0 // no escape is shorter than what it stands for
 	for i := 0; i < len(text); {
-		if i+8 <= len(text) {
+		if i+8 < len(text) {
 			word := wordAt(text, i)
 			binary.LittleEndian.PutUint64(out[o:o+8], word)
 			found := marks(word, '\\')
 			if found == 0 {
 				i, o = i+8, o+8
+				continue
+			}
+			if found&^marks(wordAt(text, i+1), '"') == 0 { // JSON in a string has few other escapes
+				binary.LittleEndian.PutUint64(out[o:o+8], without(word, found))
+				i, o = i+8, o+8-bits.OnesCount64(found)
 				continue
 			}
 			i, o = i+first(found), o+first(found)

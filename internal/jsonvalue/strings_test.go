@@ -33,3 +33,26 @@ func TestEscapesAreReadWhereverTheyFallInAWord(t *testing.T) {
 		})
 	})
 }
+
+func TestOnlyTextAtTheVeryPathIsTaken(t *testing.T) {
+	for _, c := range []struct{ data, taken, left string }{
+		{`{"b": "x", "a": {"c": {"b": "y"}, "b": "\"z\""}}`, `"z"`, `{"""{"{"""n`},
+		{`{"\u0061": {"\u0062": "z"}}`, "z", `{"{"n`},
+		{`{"a": {"b": ""}}`, "", `{"{""`},
+		{`{"a": {"b": ["z"]}}`, "", `{"{"["`},
+		{`{"a": ["b", "z"]}`, "", `{"[""`},
+		{`{"c": "a", "d": {"b": "z"}}`, "", `{"""{""`},
+		{`"z"`, "", `"`},
+	} {
+		Read([]byte(c.data), func(tokens Tokens) {
+			taken := tokens.Take(tokens.Take(nil, nil), []string{"a", "b"})
+			var left []byte
+			for range tokens.a.nodes {
+				left = append(left, tokens.Next())
+			}
+			if string(taken) != c.taken || string(left) != c.left {
+				t.Errorf("%s: took %q and left %s", c.data, taken, left)
+			}
+		})
+	}
+}

@@ -1,5 +1,7 @@
 package jsonvalue
 
+import "bytes"
+
 // Tokens gives the values and member names of a document in order, each container
 // before what it holds.
 type Tokens struct {
@@ -26,11 +28,42 @@ func (t *Tokens) Count() (values, text int) {
 		case '[':
 		case '"':
 			text += int(n.end-n.start) - 2
+			if n.escaped {
+				text -= bytes.Count(t.a.data[n.start+1:n.end-1], []byte{'"'}) // each has a backslash
+			}
 		default:
 			text += int(n.end - n.start)
 		}
 	}
 	return values, text
+}
+
+// Take appends to dst the text of the string at a path of member names, which is null
+// from then on. If the path or the string is empty, or there is none, it does nothing.
+func (t *Tokens) Take(dst []byte, path []string) []byte {
+	d, at := &t.a, int32(0)
+	for _, name := range path {
+		if at = d.member(at, name); at < 0 {
+			return dst
+		}
+	}
+	if n := &d.nodes[at]; at > 0 && n.kind == '"' && n.end-n.start > 2 {
+		dst = append(dst, d.text(*n)...)
+		*n = node{kind: 'n', start: n.start, end: n.start}
+	}
+	return dst
+}
+
+// member returns the value of the first member of a name in node i, or -1.
+func (d *document) member(i int32, name string) int32 {
+	if object := d.nodes[i]; object.kind == '{' {
+		for i++; i < object.end; i = d.after(i + 1) {
+			if string(d.text(d.nodes[i])) == name {
+				return i + 1
+			}
+		}
+	}
+	return -1
 }
 
 // Next moves to the next token, of which there must be one, and returns its kind:
