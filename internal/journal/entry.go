@@ -155,12 +155,17 @@ func (e *Entry) Spoil(problem string) {
 }
 
 // SetArgs gives a reserved call its arguments, which are copied.
-func (e *Entry) SetArgs(args any) {
+func (e *Entry) SetArgs(args any) { e.describe(args, keepArgs) }
+
+// AdoptArgs is SetArgs for arguments that nobody else holds, which need no copy.
+func (e *Entry) AdoptArgs(args any) { e.describe(args, digestArgs) }
+
+func (e *Entry) describe(args any, keep func(any, int64) (any, Digest, int64, error)) {
 	room := e.Room()
 	if room == 0 {
 		return
 	}
-	kept, digest, size, err := keepArgs(args, room)
+	kept, digest, size, err := keep(args, room)
 	if err != nil {
 		e.refuse("its arguments", `pass plain data, or tag the field ledger:"volatile"`, err)
 		return

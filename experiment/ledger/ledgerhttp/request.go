@@ -30,7 +30,7 @@ var errTooLarge = errors.New("the request body is larger than the ledger's limit
 
 // head copies all of a request that is known before its body is read.
 func (t *transport) head(req *http.Request) Request {
-	r := Request{Method: methodOf(req), Host: req.Host, Header: http.Header{}}
+	r := Request{Method: methodOf(req), Host: req.Host, Header: req.Header.Clone()}
 	if req.URL != nil {
 		u := *req.URL
 		u.User, u.Fragment = nil, "" // neither is sent
@@ -38,7 +38,9 @@ func (t *transport) head(req *http.Request) Request {
 			r.Host = ""
 		}
 	}
-	maps.Copy(r.Header, req.Header.Clone())
+	if r.Header == nil {
+		r.Header = http.Header{}
+	}
 	maps.DeleteFunc(r.Header, func(name string, _ []string) bool { return isAmong(name, t.volatile) })
 	return r
 }
@@ -57,10 +59,15 @@ func (t *transport) describe(e *journal.Entry, r Request, body []byte, trailer h
 		r.Trailer = trailer.Clone()
 	}
 	r.fixBoundary()
-	for _, edit := range t.edits {
-		edit(&r)
+	if len(t.edits) == 0 {
+		e.AdoptArgs(r)
+		return
 	}
-	e.SetArgs(r)
+	edited := r
+	for _, edit := range t.edits {
+		edit(&edited)
+	}
+	e.SetArgs(edited) // an edit may have put in memory that its author goes on to change
 }
 
 // fixBoundary replaces the random boundary of a multipart body.

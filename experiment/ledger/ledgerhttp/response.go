@@ -137,31 +137,32 @@ func (r response) replay(e *journal.Entry, req *http.Request, err error) (*http.
 		}
 	}
 	if len(r.Body) > 0 || r.Incomplete || r.Trailer != nil || err != nil {
-		resp.Body = &replayedBody{rest: r, err: err, entry: e, trailer: resp.Trailer}
+		resp.Body = &replayedBody{rest: r.Body, incomplete: r.Incomplete, err: err, entry: e, sent: r.Trailer, trailer: resp.Trailer}
 	}
 	return resp, nil
 }
 
 type replayedBody struct {
-	rest    response
-	err     error
-	entry   *journal.Entry
-	trailer http.Header
+	rest          string
+	incomplete    bool
+	err           error
+	entry         *journal.Entry
+	sent, trailer http.Header // trailer gets what was sent, at the end
 }
 
 func (b *replayedBody) Read(p []byte) (int, error) {
-	n := copy(p, b.rest.Body)
-	b.rest.Body = b.rest.Body[n:]
+	n := copy(p, b.rest)
+	b.rest = b.rest[n:]
 	switch {
-	case len(b.rest.Body) > 0, len(p) == 0, n > 0 && b.rest.Incomplete:
+	case len(b.rest) > 0, len(p) == 0, n > 0 && b.incomplete:
 		return n, nil
-	case b.rest.Incomplete:
+	case b.incomplete:
 		b.entry.Spoil("the candidate read more of the response than the control did, and the rest was not recorded")
 		return 0, errNotRecorded
 	case b.err != nil:
 		return n, b.err
 	}
-	maps.Copy(b.trailer, b.rest.Trailer)
+	maps.Copy(b.trailer, b.sent)
 	return n, io.EOF
 }
 

@@ -181,6 +181,27 @@ func TestAnotherBodyIsFoundAtItsPath(t *testing.T) {
 	s.wantMethods(t, "POST")
 }
 
+func TestARequestIsComparedAsItWasSentWhateverBecomesOfIt(t *testing.T) {
+	stock := []string{""}
+	for _, opts := range [][]ledgerhttp.Option{nil, {ledgerhttp.Normalize(func(r *ledgerhttp.Request) {
+		copy(stock, r.Header["X-Stock"])
+		r.Header["X-Stock"] = stock
+	})}} {
+		s := serve(t, echo, opts...)
+		side := func(text string) func(context.Context) any {
+			return func(ctx context.Context) any {
+				body := []byte(text)
+				req := s.request(ctx, "POST", bytes.NewReader(body))
+				req.Header.Set("X-Stock", text)
+				fetch(s.client, req)
+				req.Header["X-Stock"][0], body[0] = "0", '0'
+				return nil
+			}
+		}
+		ledgertest.Want(t, run(t, side("1"), side("2")), publisher.Mismatch, "(calls).http-post[*].Body", `(calls).http-post[*].Header["X-Stock"][*]`)
+	}
+}
+
 func TestAReadThatGoesThroughKeepsItsBody(t *testing.T) {
 	s := serve(t, echo)
 	r := run(t, func(context.Context) any { return true }, func(ctx context.Context) any {
