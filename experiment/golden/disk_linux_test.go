@@ -53,3 +53,17 @@ func TestAHungDiskHoldsNoCaller(t *testing.T) {
 	must(t, leased.Close())
 	r.closeWith(golden.Stats{Saved: 1, Duplicates: 999})
 }
+
+func TestWhatIsNoRegularFileOrTooLargeIsRefusedWithoutAWait(t *testing.T) {
+	dir := captured(t, double, upTo(manyCases)...) // these are read first
+	must(t, syscall.Mkfifo(filepath.Join(dir, "z-pipe.json"), 0o600))
+	silent, err := os.OpenFile(filepath.Join(dir, "z-pipe.json"), os.O_RDWR, 0)
+	must(t, err)
+	defer silent.Close()
+	must(t, os.Symlink(os.DevNull, filepath.Join(dir, "z-device.json")))
+	must(t, os.WriteFile(filepath.Join(dir, "z-huge.json"), nil, 0o600))
+	must(t, os.Truncate(filepath.Join(dir, "z-huge.json"), 1<<30))
+	report, err := golden.Replay(t.Context(), dir, double)
+	mentions(t, err, "z-pipe.json is not a regular file", "z-device.json is not a regular file", "z-huge.json is larger than a case may be")
+	mentions(t, report.Summary(), "150 match, 3 unreadable")
+}

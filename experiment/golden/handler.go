@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/penguin/penguin/compare"
@@ -68,11 +69,11 @@ func ReplayHandler(ctx context.Context, dir string, h http.Handler, opts ...Repl
 }
 
 func handlerSubject(h http.Handler) subject {
-	spare := make(chan []byte, 1)
+	spare := new(atomic.Pointer[exchange.Response])
 	return subject{kind: casefile.HTTP, missing: h == nil, load: func(c *casefile.Case, with *codec.Codec) (run, error) {
 		r := &handlerRun{handler: h, spare: spare}
 		var err error
-		if r.request, r.want, r.wantBody, err = c.HTTPApart(); err == nil && c.Setting != nil {
+		if r.request, r.want, err = c.HTTP(); err == nil && c.Setting != nil {
 			err = with.Decode(c.Setting, &r.setting)
 		}
 		return r, err
@@ -84,15 +85,14 @@ type handlerRun struct {
 	request   *exchange.Request
 	setting   casefile.Setting
 	want, got *exchange.Response
-	wantBody  string
-	spare     chan []byte // the memory of a body that matched, for the next run
+	spare     *atomic.Pointer[exchange.Response] // one that has been compared, for the next run to overwrite
 }
 
 // replayClient is from a range that is reserved for documentation.
 const replayClient = "192.0.2.1:1234"
 
 func (r *handlerRun) call(ctx context.Context) error {
-	request, err := r.request.Incoming(ctx)
+	request, err := r.request.HandOver(ctx)
 	if err != nil {
 		return err
 	}
@@ -106,12 +106,7 @@ func (r *handlerRun) call(ctx context.Context) error {
 	if r.request.Partial {
 		request.Body, request.ContentLength = io.NopCloser(io.MultiReader(bytes.NewReader(r.request.Body), unrecorded{journal.From(ctx)})), -1
 	}
-	var buffer []byte
-	select {
-	case buffer = <-r.spare:
-	default:
-	}
-	r.got = exchange.Serve(r, request, max(exchange.DefaultLimit, 4*int64(len(r.wantBody)+len(r.want.Body))), buffer)
+	r.got = exchange.Serve(r, request, max(exchange.DefaultLimit, 4*int64(len(r.want.Body))), r.spare.Swap(nil))
 	return nil
 }
 
@@ -130,17 +125,8 @@ func (u unrecorded) Read([]byte) (int, error) {
 }
 
 func (r *handlerRun) compare(c *compare.Comparison) {
-	same := r.wantBody != "" && r.wantBody == string(r.got.Body)
-	if same {
-		r.want.Body = r.got.Body
-	} else if r.wantBody != "" {
-		r.want.Body = []byte(r.wantBody)
-	}
-	if exchange.Compare(c, r.want, r.got); same {
-		select {
-		case r.spare <- r.got.Body:
-		default:
-		}
+	if exchange.Compare(c, r.want, r.got); bytes.Equal(r.want.Body, r.got.Body) {
+		r.spare.Store(r.got)
 	}
 }
 

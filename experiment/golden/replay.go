@@ -51,7 +51,7 @@ func replayFolder(ctx context.Context, dir string, s subject, opts []ReplayOptio
 	if err != nil {
 		return Report{}, fmt.Errorf("golden: %w", err)
 	}
-	p.cases, p.report.Results = p.folder.Read(names), make([]Result, 0, len(names))
+	p.cases, p.report.Results = p.folder.Borrow(names, p.kind), make([]Result, 0, len(names))
 	defer p.cases.Close()
 	p.runner.budget = p.budget
 	for p.cases.More() {
@@ -140,6 +140,9 @@ func (p *replayer) note(result Result) Result {
 	if c := p.file.Case; p.suited() {
 		result.NeedsBaseline = !result.OK() && !p.baseline && c.WantsBaseline()
 		result.Expired = c.Expired(time.Now())
+		if result.Outcome == Match { // so its run is over
+			c.Release()
+		}
 	}
 	if result.Outcome == Unreadable && len(p.trouble) < maxShown {
 		p.trouble = append(p.trouble, result.Err)
@@ -183,6 +186,7 @@ func verdict(diff compare.Diff, doubt error, spoiled bool) Result {
 
 // rewrite makes c expect what the subject does.
 func (p *replayer) rewrite(ctx context.Context, c *casefile.Case, before Result, substitute []journal.Mode) Result {
+	c.Keep()
 	next := *c
 	next.Baseline = c.Baseline || c.WantsBaseline()
 	if before.Outcome != Match {

@@ -227,6 +227,16 @@ type awkward struct {
 	hidden   *string
 }
 
+func TestADroppedCallShowsArgumentsOfAnUnknownTypeAsTheyAreStored(t *testing.T) {
+	type code int
+	r := newRig(t, golden.WithType[code]())
+	_, _ = golden.Capture(r.Recorder, func(ctx context.Context, n int) (int, error) {
+		return ledger.Write(ctx, "notify", struct{ Code, Password any }{code(7), "hunter"}, func(ctx context.Context) (int, error) { return double(ctx, n) })
+	})(t.Context(), 1)
+	report := summarized(t, "1 case: 1 mismatch")(golden.Replay(t.Context(), r.closeWith(golden.Stats{Saved: 1}), double))
+	mentions(t, report, `(calls).notify[0]: missing "{\"Code\":{\"$golden_test.code\":7},\"Password\":\"<secret>\"}"`)
+}
+
 func TestGeneratedValuesSurviveTheDisk(t *testing.T) {
 	bytes := rapid.OneOf(rapid.Just([]byte(nil)), rapid.SliceOf(rapid.Byte()))
 	text := rapid.OneOf(rapid.String(), rapid.Map(bytes, func(b []byte) string { return string(b) }))

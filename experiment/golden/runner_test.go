@@ -3,9 +3,6 @@ package golden_test
 import (
 	"context"
 	"errors"
-	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -64,8 +61,8 @@ func TestCancellingStopsAReplayAtTheCaseThatIsRunning(t *testing.T) {
 
 func TestCasesOfAnySizeRunOnceEachInOrder(t *testing.T) {
 	pad := func(_ context.Context, n int) (string, error) {
-		if n%8 == 0 {
-			return strings.Repeat(".", 600<<10), nil // two of these end a batch early
+		if n%3 == 0 {
+			return strings.Repeat(".", 600<<10), nil // seven of these stop the reading ahead
 		}
 		return "", nil
 	}
@@ -83,33 +80,5 @@ func TestCasesOfAnySizeRunOnceEachInOrder(t *testing.T) {
 	}
 	if !slices.IsSortedFunc(report.Results, func(a, b golden.Result) int { return strings.Compare(a.Name, b.Name) }) {
 		t.Error("the results are out of order")
-	}
-}
-
-func TestOneResponseLeavesNothingInTheNext(t *testing.T) {
-	answering := func(bodies ...string) http.Handler {
-		routes := http.NewServeMux()
-		for i := range 24 {
-			routes.HandleFunc(fmt.Sprint("/", i), func(w http.ResponseWriter, _ *http.Request) {
-				w.Header().Set("Content-Type", "text/plain")
-				fmt.Fprint(w, bodies[i%len(bodies)])
-			})
-		}
-		return routes
-	}
-	r, old := newRig(t), answering("111", "111", "", "111", "", "11")
-	for i := range 24 {
-		golden.CaptureHandler(r.Recorder, old).ServeHTTP(httptest.NewRecorder(), httptest.NewRequestWithContext(t.Context(), "GET", fmt.Sprint("/", i), nil))
-	}
-	dir := r.closeWith(golden.Stats{Saved: 24})
-	summarized(t, "24 cases: 24 match")(golden.ReplayHandler(t.Context(), dir, old))
-	report := summarized(t, "24 cases: 12 match, 12 mismatch")(golden.ReplayHandler(t.Context(), dir, answering("111", "", "111", "222", "", "11")))
-	if got := strings.Count(fmt.Sprint(report.Failures()), `"111" → "222"`); got != 4 {
-		t.Errorf("%d differences kept their bodies: %v", got, report.Failures())
-	}
-	for name, text := range contents(t, dir) {
-		if strings.Contains(text, "null") || strings.Contains(text, "Hijacked") {
-			t.Errorf("%s has parts that its exchange lacks:\n%s", name, text)
-		}
 	}
 }

@@ -42,6 +42,8 @@ type Case struct {
 	Step, Steps int               // of a Recording: its request was number Step of that many
 	Sealed      string            // of a Recording: see [Seal]
 	Receipt     pseudonym.Receipt // tells an audit which words are pseudonyms
+
+	loan *loan // nil unless the case is borrowed
 }
 
 // A Call is one entry of the ledger.

@@ -8,9 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/penguin/penguin/internal/codec"
@@ -74,53 +72,13 @@ func NameOf(file string) string {
 func hasExtension(file string) bool { return strings.EqualFold(filepath.Ext(file), extension) }
 
 // Path returns the file of a case. The name may have its extension.
-func (f Folder) Path(name string) string {
-	if !hasExtension(name) {
-		name += extension
-	}
-	return filepath.Join(string(f), name)
-}
+func (f Folder) Path(name string) string { return filepath.Join(string(f), fileOf(name)) }
 
-// Load reads one case. The error names the file and what is wrong with it.
-func (f Folder) Load(name string) (*Case, error) {
-	file := f.load(name, new([]byte))
-	return file.Case, file.Err
-}
-
-// load leaves the file's text in buffer, whose memory it reuses.
-func (f Folder) load(name string, buffer *[]byte) Loaded {
-	file := Loaded{Name: name, Path: f.Path(name)}
-	if *buffer, file.Err = readFile(file.Path, (*buffer)[:0]); file.Err != nil {
-		return file
+func fileOf(name string) string {
+	if hasExtension(name) {
+		return name
 	}
-	if file.Case, file.Err = Parse(*buffer); file.Err != nil {
-		file.Err = fmt.Errorf("%s: %w", file.Path, file.Err)
-	} else {
-		file.Case.Name = NameOf(name)
-	}
-	return file
-}
-
-func readFile(path string, buffer []byte) ([]byte, error) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a named pipe must not hang the reader
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	switch {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s is not a regular file", path)
-	case info.Size() > MaxFileSize:
-		return nil, fmt.Errorf("%s is larger than a case may be (%d MiB)", path, MaxFileSize>>20)
-	}
-	buffer = slices.Grow(buffer, int(info.Size()))[:info.Size()]
-	if _, err := io.ReadFull(file, buffer); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return buffer, nil
+	return name + extension
 }
 
 // Rewrite writes c over the case of its name, unless CI is set.

@@ -99,8 +99,10 @@ func object[T any](members []member[T], of *T) codec.Node {
 
 // Parse reads a file as git and editors leave it. The error says whether it is
 // damaged, no case at all, or of a newer format.
-func Parse(data []byte) (*Case, error) {
-	root, err := codec.Parse(data)
+func Parse(data []byte) (*Case, error) { return parse(data, new(codec.Memory)) }
+
+func parse(data []byte, into *codec.Memory, apart ...string) (*Case, error) {
+	root, err := into.Parse(data, apart...)
 	if err != nil {
 		return nil, fmt.Errorf("the file is damaged: %w", diagnose(data, err))
 	}

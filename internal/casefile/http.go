@@ -64,20 +64,7 @@ func EncodeMessage[Message *exchange.Request | *exchange.Response](m Message) (*
 }
 
 // HTTP returns the request and the expected response of an HTTP case.
-func (c *Case) HTTP() (*exchange.Request, *exchange.Response, error) { return c.http(c.Output) }
-
-// HTTPApart is HTTP, but returns the response's body beside it, which spares a copy.
-func (c *Case) HTTPApart() (request *exchange.Request, response *exchange.Response, body string, err error) {
-	output := c.Output
-	if stored := output.Get("Body"); stored != nil && stored.Kind == codec.String {
-		output = &codec.Node{Kind: output.Kind, Items: slices.Clone(output.Items)}
-		body, output.Get("Body").Kind = stored.Text, codec.Null
-	}
-	request, response, err = c.http(output)
-	return request, response, body, err
-}
-
-func (c *Case) http(output *codec.Node) (request *exchange.Request, response *exchange.Response, err error) {
+func (c *Case) HTTP() (request *exchange.Request, response *exchange.Response, err error) {
 	if c.Kind != HTTP {
 		return nil, nil, fmt.Errorf("the case is of kind %q, not %q", c.Kind, HTTP)
 	}
@@ -85,8 +72,11 @@ func (c *Case) http(output *codec.Node) (request *exchange.Request, response *ex
 	if err := plain.Decode(c.Input, request); err != nil {
 		return nil, nil, fmt.Errorf("the input is not a request: %w", err)
 	}
-	if err := plain.Decode(output, response); err != nil {
+	if err := plain.Decode(c.Output, response); err != nil {
 		return nil, nil, fmt.Errorf("the output is not a response: %w", err)
+	}
+	if body := c.loan.body(); len(body) > 0 {
+		response.Body = body
 	}
 	return request, response, nil
 }

@@ -1,6 +1,12 @@
 package casefile
 
-import "iter"
+import (
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"syscall"
+)
 
 // Loaded is a case, or why it could not be read.
 type Loaded struct {
@@ -9,83 +15,52 @@ type Loaded struct {
 	Err        error
 }
 
-const (
-	// Cases are read ahead in batches, which spares most of the handing over. Larger
-	// ones would only give the garbage collector more to look through.
-	batchCases = 16
-	batchBytes = 1 << 20
-	readers    = 3 // reading takes about twice as long as replaying
-)
-
-// Cases yields the named cases in order, as a [Reader] does.
-func (f Folder) Cases(names []string) iter.Seq[Loaded] {
-	return func(yield func(Loaded) bool) {
-		r := f.Read(names)
-		defer r.Close()
-		for r.More() && yield(r.Next()) {
-		}
-	}
+// Load reads one case. The error names the file and what is wrong with it.
+func (f Folder) Load(name string) (*Case, error) {
+	file := (&loader{parse: Parse}).load(name, f.Path(name))
+	return file.Case, file.Err
 }
 
-// A Reader gives cases in order. Other goroutines read a little ahead, so memory
-// does not grow with the folder.
-type Reader struct {
-	names []string
-	given int
-	batch []Loaded
-	ahead [readers]chan []Loaded // they take turns, batchCases names each
-	stop  chan struct{}
+// A loader reads one file after another.
+type loader struct {
+	parse func([]byte) (*Case, error)
+	text  []byte // of the last file
 }
 
-// Read returns a Reader of the named cases, which must be closed.
-func (f Folder) Read(names []string) *Reader {
-	r := &Reader{names: names, stop: make(chan struct{})}
-	for turn := range r.ahead {
-		r.ahead[turn] = make(chan []Loaded)
-		go r.read(f, turn)
+func (l *loader) load(name, path string) Loaded {
+	file := Loaded{Name: name, Path: path}
+	if l.text, file.Err = readFile(path, l.text[:0]); file.Err != nil {
+		return file
 	}
-	return r
+	if file.Case, file.Err = l.parse(l.text); file.Err != nil {
+		file.Err = fmt.Errorf("%s: %w", path, file.Err)
+	} else {
+		file.Case.Name = NameOf(name)
+	}
+	return file
 }
 
-// More reports whether Next may be called.
-func (r *Reader) More() bool { return r.given < len(r.names) }
-
-// Next returns the next case.
-func (r *Reader) Next() (next Loaded) {
-	if len(r.batch) == 0 {
-		r.batch = <-r.ahead[r.given/batchCases%readers]
+func readFile(path string, buffer []byte) ([]byte, error) {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a named pipe must not hang the reader
+	if err != nil {
+		return nil, err
 	}
-	next, r.batch[0] = r.batch[0], Loaded{}
-	r.batch, r.given = r.batch[1:], r.given+1
-	return next
-}
-
-// Close stops the reading ahead.
-func (r *Reader) Close() { close(r.stop) }
-
-// read sends the cases of each of its turns: in one batch, unless they are large.
-func (r *Reader) read(f Folder, turn int) {
-	var text []byte
-	for start := turn * batchCases; start < len(r.names); start += readers * batchCases {
-		for names := r.names[start:min(start+batchCases, len(r.names))]; len(names) > 0; {
-			batch := f.loadBatch(names, &text)
-			select {
-			case r.ahead[turn] <- batch:
-				names = names[len(batch):]
-			case <-r.stop:
-				return
-			}
-		}
+	defer file.Close()
+	if n, err := file.ReadAt(buffer[:cap(buffer)], 0); n > 0 && err == io.EOF {
+		return buffer[:n], nil // it fits, as most do, so its size need not be asked for
 	}
-}
-
-func (f Folder) loadBatch(names []string, text *[]byte) []Loaded {
-	batch := make([]Loaded, 0, len(names))
-	for bytes := 0; len(batch) < len(names) && bytes < batchBytes; bytes += len(*text) {
-		batch = append(batch, f.load(names[len(batch)], text))
+	info, err := file.Stat()
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	case info.Size() > MaxFileSize:
+		return nil, fmt.Errorf("%s is larger than a case may be (%d MiB)", path, MaxFileSize>>20)
 	}
-	if cap(*text) > batchBytes {
-		*text = nil
+	buffer = slices.Grow(buffer, int(info.Size()))[:info.Size()]
+	if _, err := io.ReadFull(file, buffer); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return batch
+	return buffer, nil
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/penguin/penguin/internal/codec"
 	"github.com/penguin/penguin/internal/journal"
 )
@@ -44,11 +46,11 @@ func EncodeCalls(with *codec.Codec, ledger []journal.Saved) ([]Call, error) {
 
 // encodeHeld names v's type only if the code that asks for it will not.
 func encodeHeld(with *codec.Codec, v any, boxed bool) (*codec.Node, error) {
-	switch stored, ok := v.(codec.Stored); {
+	switch kept, ok := v.(stored); {
 	case v == nil:
 		return nil, nil
 	case ok:
-		return stored.Node, nil
+		return kept.node, nil
 	case boxed:
 		return Encode(with, v)
 	}
@@ -56,17 +58,35 @@ func encodeHeld(with *codec.Codec, v any, boxed bool) (*codec.Node, error) {
 	return &n, err
 }
 
+// stored is a subtree that waits for its type. It is a journal.Stored.
+type stored struct {
+	codec *codec.Codec
+	node  *codec.Node
+	loan  *loan // may be nil
+}
+
+func (s stored) Decode(into any) error {
+	return s.loan.use(func() error { return s.codec.Decode(s.node, into) })
+}
+
+// JSON is asked for only while the case is compared, so before its release.
+func (s stored) JSON() string {
+	text := jsontext.Value(codec.Marshal(s.node))
+	_ = text.Compact() // it is valid
+	return string(text)
+}
+
 // Ledger returns the calls for journal.Replay.
 func (c *Case) Ledger(with *codec.Codec) ([]journal.Saved, error) {
-	stored := func(n *codec.Node) any {
+	undecoded := func(n *codec.Node) any {
 		if n == nil {
 			return nil
 		}
-		return codec.Stored{Codec: with, Node: n}
+		return stored{with, n, c.loan}
 	}
 	ledger := make([]journal.Saved, len(c.Calls))
 	for i, call := range c.Calls {
-		ledger[i] = journal.Saved{Op: call.Op, OpMasked: call.OpMasked, Mode: call.Mode, Parent: call.Parent, Args: stored(call.Args), Result: stored(call.Result)}
+		ledger[i] = journal.Saved{Op: call.Op, OpMasked: call.OpMasked, Mode: call.Mode, Parent: call.Parent, Args: undecoded(call.Args), Result: undecoded(call.Result)}
 		if call.Error == nil {
 			continue
 		}
@@ -85,13 +105,11 @@ func (c *Case) Memory() (size int64) {
 	return size + memoryOf(c.Input) + memoryOf(c.Setting) + memoryOf(c.InputAfter) + memoryOf(c.Output) + memoryOf(c.Error)
 }
 
-var nodeSize = int64(reflect.TypeFor[codec.Node]().Size())
-
 func memoryOf(n *codec.Node) int64 {
 	if n == nil {
 		return 0
 	}
-	size := nodeSize + int64(len(n.Text))
+	size := int64(codec.NodeSize + len(n.Text))
 	for i := range n.Items {
 		size += memoryOf(&n.Items[i])
 	}

@@ -101,15 +101,6 @@ func (c *Codec) Decode(n *Node, into any) (err error) {
 	return d.value(n, v.Elem())
 }
 
-// Stored is a subtree that waits for its type. It is a journal.Stored.
-type Stored struct {
-	Codec *Codec
-	Node  *Node
-}
-
-// Decode is [Codec.Decode].
-func (s Stored) Decode(into any) error { return s.Codec.Decode(s.Node, into) }
-
 func contain(err *error) {
 	if r := recover(); r != nil {
 		*err = fmt.Errorf("a method of the value panicked with a %T", r)

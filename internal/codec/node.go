@@ -67,6 +67,9 @@ type Node struct {
 	Type reflect.Type
 }
 
+// NodeSize is the bytes in a Node, less its strings and items.
+var NodeSize = int(reflect.TypeFor[Node]().Size())
+
 // NewObject returns an Object of members made with [Node.Named], in that order.
 func NewObject(members ...Node) Node { return Node{Kind: Object, Form: Struct, Items: members} }
 

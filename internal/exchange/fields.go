@@ -94,10 +94,15 @@ func (list fields) certainlySame(other fields) bool {
 var lineBreaks = strings.NewReplacer("\n", " ", "\r", " ")
 
 // received returns the fields as a client reads them.
-func (list fields) received(http2 bool) http.Header {
-	sorted := slices.Clone(list) // names that differ in case are merged in the order they are sent
+func (list fields) received(http2 bool) http.Header { return list.receivedIn(nil, http2) }
+
+// receivedIn overwrites h, unless that is nil.
+func (list fields) receivedIn(h http.Header, http2 bool) http.Header {
+	sorted := append(make(fields, 0, 16), list...) // names that differ in case are merged in the order they are sent
 	slices.SortStableFunc(sorted, func(a, b field) int { return strings.Compare(a.name, b.name) })
-	h := make(http.Header, len(list)+1)
+	if clear(h); h == nil {
+		h = make(http.Header, len(list)+1)
+	}
 	for _, f := range sorted {
 		switch {
 		case f.absent || !isToken(f.name):

@@ -51,6 +51,13 @@ type Interim struct {
 
 // Incoming returns the request as an HTTP/1.1 server would give it to a handler.
 func (r *Request) Incoming(ctx context.Context) (*http.Request, error) {
+	own := *r
+	own.Header, own.Trailer = r.Header.Clone(), r.Trailer.Clone()
+	return own.HandOver(ctx)
+}
+
+// HandOver is Incoming for a request whose header and trailer are not needed again.
+func (r *Request) HandOver(ctx context.Context) (*http.Request, error) {
 	target, err := url.ParseRequestURI(r.Target)
 	if err != nil {
 		return nil, fmt.Errorf("the request target is not a path such as /a?b=c: %w", err)
@@ -58,11 +65,16 @@ func (r *Request) Incoming(ctx context.Context) (*http.Request, error) {
 	in := &http.Request{
 		Method: r.Method, URL: target, RequestURI: r.Target, Host: r.Host,
 		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
-		Header: make(http.Header, len(r.Header)), Trailer: r.Trailer.Clone(), Body: http.NoBody,
+		Header: r.Header, Trailer: r.Trailer, Body: http.NoBody,
 	}
-	for name, values := range r.Header {
-		name = http.CanonicalHeaderKey(name)
-		in.Header[name] = append(in.Header[name], values...)
+	if in.Header == nil {
+		in.Header = http.Header{}
+	}
+	for name, values := range in.Header {
+		if canonical := http.CanonicalHeaderKey(name); canonical != name {
+			in.Header[canonical] = append(in.Header[canonical], values...)
+			delete(in.Header, name)
+		}
 	}
 	if len(r.Body) > 0 {
 		in.Body, in.ContentLength = io.NopCloser(bytes.NewReader(r.Body)), int64(len(r.Body))

@@ -247,12 +247,15 @@ func (t *Tap) Release() {
 }
 
 // Serve returns what a client of net/http would receive if h answered r. A
-// panic passes through. The body is kept in buffer's memory, if that is enough.
-func Serve(h http.Handler, r *http.Request, limit int64, buffer []byte) *Response {
+// panic passes through. The response takes over the memory of spare, which may be nil.
+func Serve(h http.Handler, r *http.Request, limit int64, spare *Response) *Response {
+	if spare == nil {
+		spare = new(Response)
+	}
 	p := protocolOf(r)
-	rec := &recorder{wire: wire{protocol: p, limit: limit, body: buffer[:0]}, features: p.features(), own: http.Header{}}
+	rec := &recorder{wire: wire{protocol: p, limit: limit, body: spare.Body[:0]}, features: p.features(), own: http.Header{}}
 	rec.serve(h, r)
-	return rec.response()
+	return rec.responseIn(spare)
 }
 
 func (r *recorder) serve(h http.Handler, request *http.Request) {

@@ -161,25 +161,28 @@ func (w *wire) plain() bool {
 	return !w.tooLarge && !w.cutOff && !w.hijacked && w.failure == "" && len(w.interim)+len(w.trailer) == 0 && (w.declared < 0 || w.declared == w.sent)
 }
 
-func (w *wire) response() *Response {
+func (w *wire) response() *Response { return w.responseIn(new(Response)) }
+
+// responseIn overwrites r, and reuses its header.
+func (w *wire) responseIn(r *Response) *Response {
 	if w.hijacked || w.failure != "" {
 		return &Response{Hijacked: w.hijacked, Failure: w.failure}
 	}
-	r := &Response{Interim: w.interim, Status: w.status, Header: w.receivedHeader(), TooLarge: w.tooLarge, CutOff: w.cutOff}
+	*r = Response{Interim: w.interim, Status: w.status, Header: w.receivedHeader(r.Header), TooLarge: w.tooLarge, CutOff: w.cutOff}
 	if !w.head && (w.http2 || w.chunked()) {
 		r.Trailer = w.receivedTrailer()
 	}
 	if !w.head && w.bodyAllowed() && !w.tooLarge {
 		r.CutOff = r.CutOff || w.declared >= 0 && w.sent != w.declared && !w.chunked()
 		if len(w.body) > 0 {
-			r.Body = slices.Clip(w.body)
+			r.Body = w.body
 		}
 	}
 	return r
 }
 
-func (w *wire) receivedHeader() http.Header {
-	h := w.header.received(w.http2)
+func (w *wire) receivedHeader(spare http.Header) http.Header {
+	h := w.header.receivedIn(spare, w.http2)
 	if w.http2 {
 		delete(h, "Connection") // so the headers that it names stay
 	}

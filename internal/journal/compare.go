@@ -44,7 +44,7 @@ func (j *Journal) CompareAfter(failed *failure.Report, c *compare.Comparison, or
 	if reason := j.Spoiled(); reason != "" {
 		return errors.New(reason)
 	}
-	a := alignment{c: c, order: order, f: j.follower, failed: failed, ignored: map[string]bool{}}
+	a := alignment{c: c, order: order, f: j.follower, failed: failed}
 	a.sortOut(j.Entries())
 	a.measureReach()
 	for _, e := range a.repeats {
@@ -62,11 +62,10 @@ func (j *Journal) CompareAfter(failed *failure.Report, c *compare.Comparison, or
 
 // An alignment pairs the two sides' calls and names what is left over.
 type alignment struct {
-	c       *compare.Comparison
-	order   Order
-	f       *follower
-	failed  *failure.Report
-	ignored map[string]bool
+	c      *compare.Comparison
+	order  Order
+	f      *follower
+	failed *failure.Report
 
 	control, candidate reach
 
@@ -96,12 +95,7 @@ func (a *alignment) counts(e *Entry) bool {
 	if e.Mode > Write || e.Mode == Read && a.order.WritesOnly {
 		return false
 	}
-	ignored, known := a.ignored[e.Op]
-	if !known {
-		ignored = a.c.Ignores(callsPart.Field(e.Op))
-		a.ignored[e.Op] = ignored
-	}
-	return !ignored
+	return !a.c.Ignores(compare.Path{callsPart[0], {Kind: compare.FieldStep, Name: e.Op}})
 }
 
 // sortOut finds the pairs and groups. A nested call takes part only if the
@@ -277,6 +271,9 @@ func (a *alignment) add(kind compare.Kind, at *Entry, class string, control, can
 	})
 }
 
+// asStored is a type of its own, so that no argument can equal it.
+type asStored string
+
 // shown returns a call's arguments for a difference. Stored ones that the code
 // gave no type for are decoded as well as they can be without.
 func shown(e *Entry) any {
@@ -289,7 +286,7 @@ func shown(e *Entry) any {
 	}
 	var args any
 	if stored.Decode(&args) != nil {
-		return stored
+		return asStored(stored.JSON())
 	}
 	return args
 }

@@ -15,21 +15,28 @@ type callKey struct {
 	digest Digest
 	mode   Mode
 	nested bool
+	stored bool // the arguments are not decoded yet, so only op is known
 }
 
 type chain struct{ first, last *Entry }
 
-func (e *Entry) key() callKey { return callKey{e.Op, e.Digest, e.Mode, e.Parent != nil} }
+func (e *Entry) key() callKey {
+	if _, stored := e.Args.(Stored); stored {
+		return callKey{op: e.Op, stored: true}
+	}
+	return callKey{op: e.Op, digest: e.Digest, mode: e.Mode, nested: e.Parent != nil}
+}
 
 func (b *book) link(e *Entry) {
-	c := b.index[e.key()]
+	key := e.key()
+	c := b.index[key]
 	if c.first == nil {
 		c.first = e
 	} else {
 		c.last.next = e
 	}
 	c.last = e
-	b.index[e.key()] = c
+	b.index[key] = c
 }
 
 // A follower is a candidate's progress through a record, guarded by its book's lock.

@@ -172,7 +172,7 @@ func (j *Journal) Seal() {
 				j.spoilLocked(fmt.Sprintf("call %s ended before all of its arguments had been sent", e.Op))
 			} else if !e.complete {
 				j.spoilLocked(fmt.Sprintf("call %s was still running when the control returned", e.Op))
-			} else if _, stored := e.Args.(Stored); !stored {
+			} else {
 				j.link(e)
 			}
 		}

@@ -14,6 +14,7 @@ import (
 type storedJSON []byte
 
 func (s storedJSON) Decode(into any) error { return json.Unmarshal(s, into) }
+func (s storedJSON) JSON() string          { return string(s) }
 
 type line struct {
 	SKU   string
@@ -61,6 +62,24 @@ func TestReplayAnswersFromStorage(t *testing.T) {
 		t.Errorf("the write got %v, %v, %v", got, ok, err)
 	}
 	j.Begin("commit", Write, nil)
+	if got := differences(t, j); got != nil {
+		t.Error(got)
+	}
+}
+
+func TestOneOperationIsReplayedWithArgumentsOfSeveralTypes(t *testing.T) {
+	all := []any{line{"a", 1}, "a", 5, line{"a", 1}, "a", line{"b", 2}}
+	var calls []Saved
+	for i, args := range all {
+		data, _ := json.Marshal(args)
+		calls = append(calls, Saved{Op: "find", Args: storedJSON(data), Result: i})
+	}
+	_, j := Replay(t.Context(), calls, DefaultMaxSize)
+	for i, args := range all {
+		if got, ok, _ := Answer[int](j.Begin("find", Read, args)); got != i || !ok {
+			t.Errorf("call %d got %v, %v", i, got, ok)
+		}
+	}
 	if got := differences(t, j); got != nil {
 		t.Error(got)
 	}

@@ -10,6 +10,8 @@ type Stored interface {
 	// Decode fills the zero value that into points to with a fresh copy. It
 	// fails if what was stored does not have that type.
 	Decode(into any) error
+	// JSON returns the value as it is stored.
+	JSON() string
 }
 
 // Saved is what there is to store of an [Entry]. Digests are not stored, so
@@ -47,7 +49,6 @@ func (j *Journal) Save() []Saved {
 
 // storedCalls is the state of a candidate that is answered from storage.
 type storedCalls struct {
-	undecoded  map[string][]*Entry
 	tried      map[typedOp]bool
 	unanswered []string
 
@@ -65,7 +66,7 @@ type typedOp struct {
 // with which the code makes the same operation.
 func Replay(ctx context.Context, calls []Saved, maxSize int64) (context.Context, *Journal) {
 	control := &Journal{book: &book{maxSize: maxSize, values: ctx}}
-	stored := &storedCalls{undecoded: map[string][]*Entry{}, tried: map[typedOp]bool{}}
+	stored := new(storedCalls)
 	for i, call := range calls {
 		e := &Entry{
 			Op: call.Op, Mode: call.Mode, Args: call.Args, Result: call.Result, Err: call.Err,
@@ -76,9 +77,7 @@ func Replay(ctx context.Context, calls []Saved, maxSize int64) (context.Context,
 		} else if call.Parent > 0 {
 			e.Parent = control.entries[call.Parent-1]
 		}
-		if _, ok := call.Args.(Stored); ok {
-			stored.undecoded[e.Op] = append(stored.undecoded[e.Op], e)
-		} else {
+		if _, ok := call.Args.(Stored); !ok {
 			e.restoreArgs(call.Args)
 		}
 		if control.append(e); call.OpMasked {
@@ -100,21 +99,22 @@ func (e *Entry) restoreArgs(args any) {
 // decodeFor makes the stored calls that could be e's twin ready to be claimed.
 func (s *storedCalls) decodeFor(e *Entry, control *book) {
 	kind := typedOp{e.Op, reflect.TypeOf(e.Args)}
-	if s == nil || kind.args == nil || len(s.undecoded[e.Op]) == 0 || s.tried[kind] {
+	if s == nil || kind.args == nil || s.tried[kind] {
 		return
 	}
-	var rest []*Entry
-	for _, call := range s.undecoded[e.Op] {
-		into := reflect.New(kind.args)
-		if call.Args.(Stored).Decode(into.Interface()) != nil {
-			rest = append(rest, call)
-			continue
+	undecoded := callKey{op: e.Op, stored: true}
+	next := control.index[undecoded].first
+	delete(control.index, undecoded)
+	for call := next; call != nil; call = next {
+		next, call.next = call.next, nil
+		if into := reflect.New(kind.args); call.Args.(Stored).Decode(into.Interface()) == nil {
+			call.restoreArgs(into.Elem().Interface())
+		} else if s.tried == nil {
+			s.tried = map[typedOp]bool{kind: true}
+		} else {
+			s.tried[kind] = true
 		}
-		call.restoreArgs(into.Elem().Interface())
 		control.link(call)
-	}
-	if s.undecoded[e.Op] = rest; len(rest) > 0 {
-		s.tried[kind] = true
 	}
 }
 
