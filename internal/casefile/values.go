@@ -60,6 +60,7 @@ func encodeHeld(with *codec.Codec, v any, boxed bool) (*codec.Node, error) {
 
 // stored is a subtree that waits for its type. It is a journal.Stored.
 type stored struct {
+	journal.InStorage
 	codec *codec.Codec
 	node  *codec.Node
 	loan  *loan // may be nil
@@ -78,11 +79,11 @@ func (s stored) JSON() string {
 
 // Ledger returns the calls for journal.Replay.
 func (c *Case) Ledger(with *codec.Codec) ([]journal.Saved, error) {
-	undecoded := func(n *codec.Node) any {
+	undecoded := func(n *codec.Node) journal.Stored {
 		if n == nil {
 			return nil
 		}
-		return stored{with, n, c.loan}
+		return stored{codec: with, node: n, loan: c.loan}
 	}
 	ledger := make([]journal.Saved, len(c.Calls))
 	for i, call := range c.Calls {

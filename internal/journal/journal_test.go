@@ -15,6 +15,13 @@ type storedJSON []byte
 
 func (s storedJSON) Decode(into any) error { return json.Unmarshal(s, into) }
 func (s storedJSON) JSON() string          { return string(s) }
+func (storedJSON) inStorage()              {}
+
+// A payload has all of a Stored's methods that a user's type can have.
+type payload string
+
+func (p payload) Decode(into any) error { return json.Unmarshal([]byte(p), into) }
+func (p payload) JSON() string          { return string(p) }
 
 type line struct {
 	SKU   string
@@ -81,6 +88,22 @@ func TestOneOperationIsReplayedWithArgumentsOfSeveralTypes(t *testing.T) {
 		}
 	}
 	if got := differences(t, j); got != nil {
+		t.Error(got)
+	}
+}
+
+func TestAUsersValueIsNotTakenForAStoredOne(t *testing.T) {
+	_, control := Record(t.Context(), DefaultMaxSize)
+	Finish(control.Begin("get", Read, payload("1")), payload("2"), nil)
+	Finish(control.Begin("send", Write, payload("3")), true, nil)
+	_, j := control.Follow(t.Context())
+	if got, ok, _ := Answer[payload](j.Begin("get", Read, payload("1"))); got != "2" || !ok {
+		t.Errorf("the answer is %q, %v", got, ok)
+	}
+	if j.Begin("send", Write, payload("4")).Twin() != nil {
+		t.Fatal("a write with other arguments has a twin")
+	}
+	if got := differences(t, j); len(got) != 1 {
 		t.Error(got)
 	}
 }

@@ -12,7 +12,14 @@ type Stored interface {
 	Decode(into any) error
 	// JSON returns the value as it is stored.
 	JSON() string
+	inStorage()
 }
+
+// InStorage is embedded in every [Stored]. Users cannot name it, so their arguments
+// and results are never taken for stored ones, whatever methods they have.
+type InStorage struct{}
+
+func (InStorage) inStorage() {}
 
 // Saved is what there is to store of an [Entry]. Digests are not stored, so
 // replaying needs no key.
