@@ -3,7 +3,9 @@ package main
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -68,6 +70,10 @@ func (p *pruneCommand) run(cmd *cobra.Command, args []string) error {
 	if _, unreadable := os.ReadDir(args[0]); unreadable != nil { // an empty folder is pruned already
 		return err
 	}
+	inner := innerFolders(args[0])
+	if len(names) == 0 && len(inner) > 0 { // list and audit take such a folder, so success would be believed
+		return fmt.Errorf("nothing was pruned: the cases are in folders inside %s, such as %s; prune each of those", args[0], inner[0])
+	}
 	var cases []casefile.Case
 	for file := range folder.Cases(names) {
 		if c := file.Case; file.Err != nil {
@@ -92,9 +98,24 @@ func (p *pruneCommand) run(cmd *cobra.Command, args []string) error {
 		for _, name := range removed {
 			s.printf("%s  %s\n", paint(cyan, folder.Path(name)), reasons[name])
 		}
+		if len(inner) > 0 {
+			s.printf("%s %s inside, such as %s\n", paint(yellow, "Not pruned:"), count(len(inner), "folder"), inner[0])
+		}
 		s.printf("%s\n", paint(bold, count(len(cases), "case")+": "+verb+" "+number(len(removed))+", leaving "+number(len(cases)-len(removed))))
 	})
 	return cmp.Or(failure, err)
+}
+
+// innerFolders returns the folders beneath dir that seem to hold cases.
+func innerFolders(dir string) (folders []string) {
+	files, _ := new(survey).filesIn(dir) // what cannot be read is not pruned either
+	for _, file := range files {
+		if folder := filepath.Dir(file); folder != filepath.Clean(dir) {
+			folders = append(folders, folder)
+		}
+	}
+	slices.Sort(folders)
+	return slices.Compact(folders)
 }
 
 // choose returns why each case must go, by name. Of one day's cases it keeps the

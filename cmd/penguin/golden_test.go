@@ -112,3 +112,14 @@ func TestPruneRemovesOnlyTheCasesAskedFor(t *testing.T) {
 	penguin(t, "golden", "prune", dir+"x").want(t, exitTrouble, "missing")
 	penguin(t, "golden", "prune", t.TempDir()).want(t, exitOK, "0 cases")
 }
+
+func TestPruneNamesTheFoldersInsideThatItLeaves(t *testing.T) {
+	dir, file := capturedCase(t)
+	parent := filepath.Dir(dir)
+	penguin(t, "golden", "prune", parent, "--keep", "0").want(t, exitTrouble, "nothing was pruned", dir)
+	if err := os.Link(file, filepath.Join(parent, "outer.json")); err != nil {
+		t.Fatal(err)
+	}
+	penguin(t, "golden", "prune", parent, "--keep", "0").want(t, exitOK, "Not pruned: 1 folder inside", dir, "removed 1")
+	penguin(t, "golden", "prune", dir+string(filepath.Separator)).want(t, exitOK, "leaving 1").without(t, "Not pruned")
+}
