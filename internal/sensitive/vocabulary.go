@@ -16,9 +16,11 @@ var words = func() map[string]Class {
 			card cardnumber cardno creditcard cardholder ccnumber pan iban bankaccount accountnumber accountno
 			routingnumber salary gender sex age ethnicity religion nationality diagnosis ip ipv clientip forwarded
 			lat lng lon latitude longitude geo gps login contact pii personal kana kanji furigana yomi
-			shimei namae jusho juusho denwa yubin sei mei`,
+			medication allergy imei shipto billto keitai shimei namae jusho juusho denwa yubin sei mei`,
 		Role: `user customer client owner author recipient sender receiver buyer seller payer payee member
-			employee patient guest person holder assignee applicant student passenger createdby updatedby`,
+			employee patient guest person holder assignee applicant student passenger spouse wife husband mother father
+			guardian doctor beneficiary attendee signer createdby updatedby modifiedby deletedby signedby approvedby reviewedby
+			requestedby submittedby receivedby`,
 		Roles:    `people`,
 		Harmless: `hostname namespace rename tokenizer typename`,
 	} {
@@ -30,7 +32,7 @@ var words = func() map[string]Class {
 			table[word], table[word+"s"], table[word+"es"] = class, plural, plural
 		}
 	}
-	table["cities"], table["salaries"] = Personal, Personal
+	table["cities"], table["salaries"], table["allergies"], table["beneficiaries"] = Personal, Personal, Personal, Roles
 	delete(table, "passes")
 	delete(table, "panes")
 	return table
