@@ -34,6 +34,7 @@ type state struct {
 	shorter  int32 // the longest suffix that is a hidden text
 	level    level // of the text that ends here, if any
 	isWord   bool
+	doubtful bool // it is known only from a capital that need not be a name's
 }
 
 func (k *known) opaque(data string) string { return data }
@@ -64,14 +65,47 @@ func (k *known) learn(text string, l level) {
 	for start, end := range words(text) {
 		word := text[start:end]
 		first, _ := utf8.DecodeRuneInString(word)
-		couldName := l > prose || unicode.IsUpper(first) || first >= utf8.RuneSelf
+		couldName := l > prose || unicode.IsUpper(first) && !isThing(fold(word)) || first >= utf8.RuneSelf
 		if couldName && len(word) >= 3 && !isVocabulary(fold(word)) && (len(word) > shortestDigits || !isDigits(word)) {
-			k.add(word, min(l, whole))
+			k.note(word, min(l, whole), l == prose && hasOtherCapital(text, start, end))
 		}
 	}
 }
 
-func (k *known) add(text string, l level) {
+// hasOtherCapital reports whether a word opens a sentence, as in "Voucher not
+// found", or is as short and capital as VAT.
+func hasOtherCapital(text string, start, end int) bool {
+	word := text[start:end]
+	if !isIdentifier(word) {
+		return false
+	}
+	if len(word) <= 4 && word == strings.ToUpper(word) {
+		return true
+	}
+	for from, to := range words(text[end:]) {
+		next := text[end:][from:to]
+		return start == 0 && (next == fold(next) || isCommon(fold(next)))
+	}
+	return false
+}
+
+// readsAsCode reports whether a copy of a doubtful word is a key in lower case, or
+// a plural. With a pseudonym there, the code would not find its parameter or route.
+func readsAsCode(text string, start, end int, isKey bool) bool {
+	if copied := text[start:end]; copied != fold(copied) {
+		return false
+	}
+	for _, ending := range []string{"s", "es"} {
+		if strings.HasPrefix(text[end:], ending) && mayCut(text, start, false) && mayCut(text, end+len(ending), false) {
+			return true
+		}
+	}
+	return isKey
+}
+
+func (k *known) add(text string, l level) { k.note(text, l, false) }
+
+func (k *known) note(text string, l level, doubtful bool) {
 	text = fold(text)
 	if len(text) < 2 || isCommonText(text) || len(text) < shortestDigits && !strings.ContainsFunc(text, unicode.IsLetter) {
 		return
@@ -95,7 +129,9 @@ func (k *known) add(text string, l level) {
 			k.edges[e], k.states = at, append(k.states, state{edge: e, depth: int32(i + 1)})
 		}
 	}
-	k.states[at].level, k.states[at].isWord = max(k.states[at].level, l), isWord
+	s := &k.states[at]
+	s.doubtful = doubtful && (s.doubtful || s.level == shown)
+	s.level, s.isWord = max(s.level, l), isWord
 }
 
 func (k *known) step(at int32, c byte) int32 {
@@ -128,8 +164,8 @@ func (k *known) link() {
 }
 
 // copies returns, for each place where hidden texts end in text, the longest
-// that is wanted. Short ones count only as whole words, in scripts that have them.
-func (k *known) copies(text string, wholeWords bool, wanted func(*state) bool) (spans []span) {
+// that is wanted. Short ones, and all in a key, count only as whole words, in scripts that have them.
+func (k *known) copies(text string, isKey bool, wanted func(*state) bool) (spans []span) {
 	if k.states == nil {
 		return nil
 	}
@@ -141,8 +177,8 @@ func (k *known) copies(text string, wholeWords bool, wanted func(*state) bool) (
 		at = k.step(at, folded[i])
 		for hit := at; hit != 0; hit = k.states[hit].shorter {
 			s := &k.states[hit]
-			start, inner := i+1-int(s.depth), !wholeWords && s.depth >= shortestInner
-			if s.level != shown && wanted(s) && mayCut(text, start, inner) && mayCut(text, i+1, inner) {
+			start, inner := i+1-int(s.depth), !isKey && s.depth >= shortestInner
+			if s.level != shown && wanted(s) && mayCut(text, start, inner) && mayCut(text, i+1, inner) && (!s.doubtful || !readsAsCode(text, start, i+1, isKey)) {
 				spans = append(spans, span{start, i + 1, s.level})
 				break
 			}

@@ -102,6 +102,34 @@ func TestWhatCodeDerivesFromAMaskedValueStillReplays(t *testing.T) {
 	}
 }
 
+func TestAMessageRenamesACopyOfANameButNoRouteOrKey(t *testing.T) {
+	type call struct{ Request, Message string }
+	for _, c := range []struct {
+		call
+		stays bool
+	}{
+		{call{"/products/7", "Product not found"}, true},
+		{call{"/order/7?status=pending", "Your Order is Pending approval"}, true},
+		{call{"/vouchers/7", "Voucher Not Found"}, true},
+		{call{"/boxes?depth=99", "Depth is too large"}, true},
+		{call{"/boxes/1", "Box is full"}, true},
+		{call{`{"vat_rate":0}`, "unknown VAT rate"}, true},
+		{call{"/p/leopoldine", "Leopoldine is away"}, false},
+		{call{"/p?u=leopoldine99", "Leopoldine is away"}, false},
+		{call{"/p?u=leopoldinesmith", "Leopoldine is away"}, false},
+		{call{`{"Leopoldine":1}`, "Leopoldine is away"}, false},
+		{call{`{"leopoldine":1}`, "ask Leopoldine first"}, false},
+		{call{`{"leopoldine":1}`, "Leopoldine Fenwicke is away"}, false},
+		{call{`{"leopoldine":1}`, "Leopoldine is away, so do not ask Leopoldine"}, false},
+		{call{`{"leopoldine":1,"name":"Leopoldine"}`, "Leopoldine is away"}, false},
+	} {
+		got, _ := masked(t, c.call)
+		if c.stays != (got.Request == c.Request) || strings.Contains(strings.ToLower(got.Request+got.Message), "leopoldine") {
+			t.Errorf("%q became %q", c.call, got)
+		}
+	}
+}
+
 func TestPseudonymsKeepTheirFormat(t *testing.T) {
 	for text, pattern := range map[string]string{
 		"Mc Donald-Smith\t": `^[A-Z][a-z] [A-Z][a-z]{5}-[A-Z][a-z]{4}\t$`, "やまだ　タロー": `^\p{Hiragana}{3}　\p{Katakana}{2}ー$`, "林": `^\p{Han}$`,

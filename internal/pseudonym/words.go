@@ -26,6 +26,15 @@ var (
 	honorifics = []string{"様", "さま", "さん", "殿", "御中"}
 )
 
+// things are what the messages of services speak of, and nobody is called.
+var things = set(`account active amount application article balance basket batch booking cancelled cart catalog
+	category checkout comment coupon currency delivery discount document draft event export feature field filter group image
+	import input inventory invoice item limit message offset order paid parameter payment pending product profile project
+	quantity query quota record refund report reservation resource result search setting shipment shipped shipping size sku
+	stock subscription task tenant ticket transaction transfer update upload version warehouse`)
+
+func isThing(folded string) bool { return things[strings.TrimSuffix(folded, "s")] }
+
 func isCommon(folded string) bool {
 	return greetings[folded] || sensitive.Ordinary(folded) || slices.Contains(honorifics, folded)
 }
