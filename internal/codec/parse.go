@@ -22,11 +22,12 @@ func Parse(data []byte) (Node, error) { return new(Memory).Parse(data) }
 // Memory holds one parsed tree after another. Only a tree's strings outlast the next.
 type Memory struct {
 	nodes []Node
+	texts int // the bytes that nodes point to
 	apart []byte
 }
 
-// Size returns the bytes that m occupies.
-func (m *Memory) Size() int { return cap(m.nodes)*NodeSize + cap(m.apart) }
+// Size estimates the bytes that m keeps from being collected.
+func (m *Memory) Size() int { return cap(m.nodes)*NodeSize + m.texts + cap(m.apart) }
 
 // Apart returns the text that was left out of the tree, if any.
 func (m *Memory) Apart() []byte { return slices.Clip(m.apart) }
@@ -83,7 +84,7 @@ type parser struct {
 func (p *parser) parse(tokens jsonvalue.Tokens, m *Memory, root *Node) error {
 	values, text := tokens.Count()
 	clear(m.nodes)
-	m.nodes = slices.Grow(m.nodes[:0], values-1)[:values-1]
+	m.nodes, m.texts = slices.Grow(m.nodes[:0], values-1)[:values-1], text
 	p.tokens, p.nodes = tokens, m.nodes
 	p.texts.Grow(text)
 	return p.value(root)
