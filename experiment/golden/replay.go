@@ -23,9 +23,9 @@ type subject struct {
 
 // A run is one call of the subject on its own copy of a case.
 type run interface {
-	call(ctx context.Context) error // the error is the replay's, not the subject's
-	compare(c *compare.Comparison)
+	call(ctx context.Context) error                  // the error is the replay's, not the subject's
 	store(c *casefile.Case, with *codec.Codec) error // makes c expect what the run returned
+	compare(c *compare.Comparison)                   // comes last: the next run may overwrite what this one returned
 }
 
 // outputMisfit is an error of load after which the run can still be made, so

@@ -44,8 +44,9 @@ type slot struct {
 	ready bool
 }
 
-// Borrow returns a Reader, which must be closed, for a replay of the given kind. Before
-// a case is put to any other use, call [Case.Keep].
+// Borrow returns a Reader, which must be closed, for a replay of the given kind. Its
+// cases are read into the memory that [Case.Release] gives back. Before one is put to
+// any other use, call [Case.Keep].
 func (f Folder) Borrow(names []string, kind Kind) *Reader {
 	return f.read(names, func(data []byte) (*Case, error) { return borrow(data, kind) })
 }

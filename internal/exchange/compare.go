@@ -27,7 +27,7 @@ var (
 )
 
 // Compare adds to c every way in which a client could tell two responses apart.
-// The differences share no memory with the bodies.
+// The differences share no mutable memory with the responses.
 func Compare(c *compare.Comparison, control, candidate *Response) {
 	switch {
 	case control.Failure != "":

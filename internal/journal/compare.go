@@ -95,7 +95,7 @@ func (a *alignment) counts(e *Entry) bool {
 	if e.Mode > Write || e.Mode == Read && a.order.WritesOnly {
 		return false
 	}
-	return !a.c.Ignores(compare.Path{callsPart[0], {Kind: compare.FieldStep, Name: e.Op}})
+	return !a.c.Ignores(compare.Path{callsPart[0], {Kind: compare.FieldStep, Name: e.Op}}) // Path.Field would allocate
 }
 
 // sortOut finds the pairs and groups. A nested call takes part only if the
