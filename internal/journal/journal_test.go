@@ -11,11 +11,10 @@ import (
 	"github.com/penguin/penguin/compare"
 )
 
-type storedJSON []byte
-
-func (s storedJSON) Decode(into any) error { return json.Unmarshal(s, into) }
-func (s storedJSON) JSON() string          { return string(s) }
-func (storedJSON) inStorage()              {}
+type storedJSON struct {
+	InStorage
+	payload
+}
 
 // A payload has all of a Stored's methods that a user's type can have.
 type payload string
@@ -39,7 +38,7 @@ func stored(t *testing.T) []Saved {
 		for _, v := range []*any{&calls[i].Args, &calls[i].Result} {
 			if *v != nil {
 				data, _ := json.Marshal(*v)
-				*v = storedJSON(data)
+				*v = storedJSON{payload: payload(data)}
 			}
 		}
 	}
@@ -79,7 +78,7 @@ func TestOneOperationIsReplayedWithArgumentsOfSeveralTypes(t *testing.T) {
 	var calls []Saved
 	for i, args := range all {
 		data, _ := json.Marshal(args)
-		calls = append(calls, Saved{Op: "find", Args: storedJSON(data), Result: i})
+		calls = append(calls, Saved{Op: "find", Args: storedJSON{payload: payload(data)}, Result: i})
 	}
 	_, j := Replay(t.Context(), calls, DefaultMaxSize)
 	for i, args := range all {
