@@ -4,12 +4,14 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/penguin/penguin/experiment/golden"
+	"github.com/penguin/penguin/experiment/ledger"
 	"github.com/penguin/penguin/mask"
 )
 
@@ -60,6 +62,17 @@ func TestTextInBase64OrHexIsMaskedAndStillDecodes(t *testing.T) {
 		if code := encode([]byte("page:12")); stored(t, code) != code {
 			t.Errorf("the cursor %s was masked", code)
 		}
+	}
+}
+
+func TestTheErrorOfACallAndAChangedInputAreMasked(t *testing.T) {
+	_, text := onlyFile(t, captured(t, func(ctx context.Context, p *parcel) (int, error) {
+		p.Address = "Okinawa"
+		_, _ = ledger.Read(ctx, "find", 1, func(context.Context) (int, error) { return 0, errors.New("no row for suzuki@example.com") })
+		return 0, nil
+	}, new(parcel)))
+	if mentions(t, text, `"input_after"`, "no row for"); strings.Contains(text, "Okinawa") || strings.Contains(text, "suzuki") {
+		t.Error(text)
 	}
 }
 
