@@ -76,6 +76,15 @@ func (r *functionRun[In, Out]) compare(c *compare.Comparison) {
 	compare.AddValues(c, inputPart, &r.want.in, &r.got.in)
 }
 
+func (r *functionRun[In, Out]) statuses() (want, got string) { return r.want.status(), r.got.status() }
+
+func (o *outcome[In, Out]) status() string {
+	if o.err != nil {
+		return "an error"
+	}
+	return "no error"
+}
+
 func (r *functionRun[In, Out]) store(c *casefile.Case, with *codec.Codec) error {
 	var before In
 	var problems [4]error

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -128,6 +129,17 @@ func (r *handlerRun) compare(c *compare.Comparison) {
 	if exchange.Compare(c, r.want, r.got); bytes.Equal(r.want.Body, r.got.Body) {
 		r.spare.Store(r.got)
 	}
+}
+
+// noRoute is what ServeMux, chi and gorilla/mux answer for a path that they lack.
+const noRoute = "404 page not found\n"
+
+func (r *handlerRun) statuses() (want, got string) {
+	want, got = fmt.Sprint("status ", r.want.Status), fmt.Sprint("status ", r.got.Status)
+	if string(r.got.Body) == noRoute && len(r.want.Body) != len(noRoute) { // masking keeps the length
+		got += " from the router"
+	}
+	return want, got
 }
 
 func (r *handlerRun) store(c *casefile.Case, _ *codec.Codec) (err error) {

@@ -25,6 +25,7 @@ type subject struct {
 type run interface {
 	call(ctx context.Context) error                  // the error is the replay's, not the subject's
 	store(c *casefile.Case, with *codec.Codec) error // makes c expect what the run returned
+	statuses() (want, got string)                    // whether each side succeeded, in words
 	compare(c *compare.Comparison)                   // comes last: the next run may overwrite what this one returned
 }
 
@@ -190,7 +191,8 @@ func (p *replayer) rewrite(ctx context.Context, c *casefile.Case, before Result,
 	next := *c
 	next.Baseline = c.Baseline || c.WantsBaseline()
 	if before.Outcome != Match {
-		learnt := p.relearn(ctx, &next, substitute)
+		keepStatus := p.baseline && c.Masked && !c.Baseline && !p.statusChange
+		learnt := p.relearn(ctx, &next, substitute, keepStatus)
 		if !learnt.OK() {
 			return learnt
 		}
@@ -210,7 +212,7 @@ func (p *replayer) rewrite(ctx context.Context, c *casefile.Case, before Result,
 
 // relearn changes c in memory, and replays it to see that it now passes. If so,
 // the Diff is what changed, calls aside.
-func (p *replayer) relearn(ctx context.Context, c *casefile.Case, substitute []journal.Mode) Result {
+func (p *replayer) relearn(ctx context.Context, c *casefile.Case, substitute []journal.Mode, keepStatus bool) Result {
 	r, err := p.load(c, p.codec)
 	if _, misfit := errors.AsType[outputMisfit](err); err != nil && !misfit {
 		return Result{Err: err}
@@ -220,6 +222,9 @@ func (p *replayer) relearn(ctx context.Context, c *casefile.Case, substitute []j
 		calls, err := casefile.EncodeCalls(p.codec, ledger.Retold())
 		if reason := ledger.Spoiled(); reason != "" {
 			return Result{Err: errors.New(reason)}
+		}
+		if want, got := r.statuses(); keepStatus && want != got {
+			return Result{Err: statusChanged(want, got)}
 		}
 		learnt.Calls = calls
 		if err = errors.Join(err, r.store(&learnt, p.codec)); err != nil {

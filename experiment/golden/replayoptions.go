@@ -21,16 +21,17 @@ type replayOption func(*replaySettings)
 func (o replayOption) replay(s *replaySettings) { o(s) }
 
 type replaySettings struct {
-	rules       compare.Rule
-	order       journal.Order
-	budget      time.Duration
-	approved    []string
-	approval    casefile.Approval
-	baseline    bool
-	credentials bool
-	known       registry
-	codec       *codec.Codec
-	each        func(name string, replay func() Result)
+	rules        compare.Rule
+	order        journal.Order
+	budget       time.Duration
+	approved     []string
+	approval     casefile.Approval
+	baseline     bool
+	credentials  bool
+	statusChange bool
+	known        registry
+	codec        *codec.Codec
+	each         func(name string, replay func() Result)
 }
 
 // WithRules adds comparison rules, causes and phantoms.
@@ -55,7 +56,8 @@ func WithBudget(d time.Duration) ReplayOption {
 // AsBaseline says that the code to replay is the old code, the one that was
 // captured. Each new case that masking has changed, or that [Mismatches] saved, is
 // rewritten to expect its output and calls. Other cases are only replayed, so a
-// second run changes nothing.
+// second run changes nothing. A case whose status would change is refused: see
+// [AllowStatusChange].
 //
 // What the code returns is stored as it is: it has seen only masked values, unless
 // it reads around the ledger. If CI is set, the replay fails and nothing is rewritten.
@@ -76,6 +78,19 @@ func Approve(which ...string) ReplayOption {
 // a file is not written. Use it only where they are a test's stand-ins.
 func AllowCredentials() ReplayOption {
 	return replayOption(func(s *replaySettings) { s.credentials = true })
+}
+
+// AllowStatusChange lets a baseline store a case whose masked input gets another
+// HTTP status than the real one did, or an error in place of none, or the reverse.
+// Without it such a case cannot be replayed: if it pinned only the rejection of a
+// masked token, say, it would pass whatever became of the code that it captured.
+func AllowStatusChange() ReplayOption {
+	return replayOption(func(s *replaySettings) { s.statusChange = true })
+}
+
+func statusChanged(want, got string) error {
+	return fmt.Errorf("the baseline was not stored, because the real input gave %s and the masked one gives %s, so the case would test other code: "+
+		"reveal the field that decides and capture again, stub the check that fails, remove the case, or use golden.AllowStatusChange", want, got)
 }
 
 // checkCredentials refuses a rewrite that would put a real key in a repository.

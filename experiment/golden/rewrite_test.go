@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"errors"
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -65,6 +67,51 @@ func TestAMaskedCaseAsksForABaselineAndThenHoldsTheOldCodesAnswer(t *testing.T) 
 	if _, after := onlyFile(t, dir); after != text {
 		t.Error("a second baseline approved a change")
 	}
+}
+
+func TestABaselineDoesNotPinARejectionInPlaceOfASuccessOrTheReverse(t *testing.T) {
+	for onIsland, want := range map[error]string{
+		nil:        "the real input gave no error and the masked one gives an error",
+		errSoldOut: "the real input gave an error and the masked one gives no error",
+	} {
+		deliver := func(_ context.Context, p parcel) (int, error) {
+			if strings.Contains(p.Address, "Okinawa") == (onIsland != nil) {
+				return 0, errSoldOut
+			}
+			return 1, nil
+		}
+		dir := captured(t, deliver, parcel{"4 Harbour Road, Okinawa"})
+		_, before := onlyFile(t, dir)
+		mentions(t, summarized(t, "1 case: 1 cannot replay")(golden.Replay(t.Context(), dir, deliver, golden.AsBaseline())), want, "golden.AllowStatusChange")
+		if _, after := onlyFile(t, dir); after != before {
+			t.Error(after)
+		}
+		summarized(t, "1 case: 1 match, 1 rewritten")(golden.Replay(t.Context(), dir, deliver, golden.AsBaseline(), golden.AllowStatusChange()))
+		summarized(t, "1 case: 1 match, 1 rewritten")(golden.Replay(t.Context(), dir, func(context.Context, parcel) (int, error) { return 2, onIsland }, golden.Approve("all")))
+	}
+}
+
+func TestABaselineKeepsAHandlersCasesOnTheirRoutes(t *testing.T) {
+	shop := func(missing int) http.Handler {
+		routes := http.NewServeMux()
+		for pattern, message := range map[string]string{"/products/{id}": "Product not found", "/voucher/{id}": "Voucher not found"} {
+			routes.HandleFunc(pattern, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, message, missing) })
+		}
+		routes.HandleFunc("/private", func(w http.ResponseWriter, r *http.Request) {
+			if r.FormValue("token") != "opensesame" {
+				w.WriteHeader(http.StatusUnauthorized)
+			}
+		})
+		return routes
+	}
+	r := newRig(t)
+	for target := range strings.FieldsSeq("/products/7 /elsewhere /voucher/7 /private?token=opensesame") {
+		golden.CaptureHandler(r.Recorder, shop(404)).ServeHTTP(httptest.NewRecorder(), httptest.NewRequestWithContext(t.Context(), "GET", target, nil))
+	}
+	dir := r.closeWith(golden.Stats{Saved: 4})
+	report := summarized(t, "4 cases: 2 match, 2 cannot replay, 2 rewritten")(golden.ReplayHandler(t.Context(), dir, shop(404), golden.AsBaseline()))
+	mentions(t, report, "gave status 200 and the masked one gives status 401", "gave status 404 and the masked one gives status 404 from the router")
+	summarized(t, "4 cases: 1 match, 3 mismatch")(golden.ReplayHandler(t.Context(), dir, shop(500)))
 }
 
 func TestBaselineLeavesUnmaskedCasesAlone(t *testing.T) {
