@@ -7,14 +7,12 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"gopkg.in/dnaeon/go-vcr.v4/pkg/cassette"
 	"gopkg.in/dnaeon/go-vcr.v4/pkg/recorder"
 
@@ -111,8 +109,7 @@ func withoutSniffedType(i *cassette.Interaction) error {
 
 // BenchmarkGoldenHandler reads recorded exchanges from disk, serves each and
 // compares status, headers and body. go-vcr's loop is its TestServerReplay, less the
-// subtests on both sides. It has one file for all exchanges, Penguin one for each:
-// "files" is the time that one core takes only to read those and check their syntax.
+// subtests on both sides. It has one file for all exchanges, Penguin one for each.
 func BenchmarkGoldenHandler(b *testing.B) {
 	service, tape := http.HandlerFunc(goldenService), filepath.Join(b.TempDir(), "tape")
 	dir := goldenFolder(b, goldenExchanges, func(r *golden.Recorder, i int) {
@@ -141,17 +138,6 @@ func BenchmarkGoldenHandler(b *testing.B) {
 			}
 			if t.Failed() {
 				b.Fatal("a response differs")
-			}
-		}
-	})
-	b.Run("impl=files", func(b *testing.B) {
-		for b.Loop() {
-			entries, err := os.ReadDir(dir)
-			goldenCheck(b, err)
-			for _, entry := range entries {
-				if text, err := os.ReadFile(filepath.Join(dir, entry.Name())); !jsontext.Value(text).IsValid() {
-					b.Fatal(entry.Name(), err)
-				}
 			}
 		}
 	})

@@ -30,7 +30,6 @@ func timings() []timing {
 		{"Handler until published, JSON all different", "HandlerVerdict/%s-all-different" + ours, bodies},
 		{"Proxy, not sampled", "ProxyNotSampled/%s" + ours, bodies},
 		{"Proxy, sampled, until published", "ProxySampled/%s", bodies},
-		{"The floor under a replay: reading 1,000 cases and checking their syntax", "GoldenHandler/impl=files%s", []string{""}},
 		{"Golden capture, for each call", "GoldenCapture/call=%s", []string{"not-sampled", "sampled"}},
 		{"The store in a cron job of 100 results", "StoreJob/%s", []string{"sqlite", "postgres"}},
 		{"Dashboard page, SQLite", "Dashboard/sqlite/%s/experiment", []string{"small", "large"}},
