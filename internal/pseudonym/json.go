@@ -126,7 +126,7 @@ func (j *jsonWalker) value() string {
 		if kind == '{' {
 			j.members()
 		} else {
-			j.items()
+			j.cells(func(int) bool { return j.PeekKind() != ']' }, j.child)
 		}
 		fallthrough
 	default:
@@ -145,23 +145,6 @@ func (j *jsonWalker) members() {
 		}
 	}
 	j.columns = outer
-}
-
-func (j *jsonWalker) items() {
-	var header []string
-	var first string
-	outer, isHeader := j.columns, j.atHeader()
-	for i := 0; j.PeekKind() != ']'; i++ {
-		text := j.child(compare.Step{Kind: compare.IndexStep, Index: i}, j.heading(i, first))
-		if i == 0 {
-			first = text
-		}
-		if isHeader {
-			header = append(header, text)
-		}
-	}
-	j.columns = outer
-	j.noteHeader(header)
 }
 
 // child reads the next value, as if it stood under label too, if there is one.

@@ -13,6 +13,25 @@ import (
 // the first row, or a list before the rows under one of these names.
 var headerNames = set("columns cols fields header headers")
 
+// cells walks a list for as long as it has more. visit masks one cell, under the heading
+// if there is one, and returns the text that it had.
+func (w *walker) cells(more func(i int) bool, visit func(step compare.Step, heading string) string) {
+	var header []string
+	var first string
+	outer, isHeader := w.columns, w.atHeader()
+	for i := 0; more(i); i++ {
+		text := visit(compare.Step{Kind: compare.IndexStep, Index: i}, w.heading(i, first))
+		if i == 0 {
+			first = text
+		}
+		if isHeader {
+			header = append(header, text)
+		}
+	}
+	w.columns = outer
+	w.noteHeader(header)
+}
+
 // indexed reports whether the last n steps are all into lists.
 func (w *walker) indexed(n int) bool {
 	steps := w.path[w.root:]

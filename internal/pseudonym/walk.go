@@ -123,10 +123,7 @@ func (w *walker) node(n *codec.Node) {
 		w.object(n)
 	case codec.Pairs:
 		for _, pair := range n.Items {
-			key := &pair.Items[0]
-			for key.Kind == codec.Typed {
-				key = &key.Items[0]
-			}
+			key := untyped(&pair.Items[0])
 			if w.child(keyStep(key.Text), &pair.Items[1]); key.Kind == codec.String {
 				w.scalar(key, true)
 			} else {
@@ -144,34 +141,26 @@ func (w *walker) node(n *codec.Node) {
 }
 
 func (w *walker) list(n *codec.Node) {
-	var header []string
-	var first string
-	outer, isHeader := w.columns, w.atHeader()
-	for i := range n.Items {
-		item, step := &n.Items[i], compare.Step{Kind: compare.IndexStep, Index: i}
-		if i == 0 {
-			first = textOf(item)
-		}
-		if isHeader {
-			header = append(header, textOf(item))
-		}
-		if heading := w.heading(i, first); heading != "" {
+	w.cells(func(i int) bool { return i < len(n.Items) }, func(step compare.Step, heading string) string {
+		item := &n.Items[step.Index]
+		text := untyped(item).Text
+		if heading != "" {
 			w.enter(step)
 			w.child(keyStep(heading), item)
 			w.leave()
 		} else {
 			w.child(step, item)
 		}
-	}
-	w.columns = outer
-	w.noteHeader(header)
+		return text
+	})
 }
 
-func textOf(n *codec.Node) string {
+// untyped returns the value that n holds, if it stands in an interface.
+func untyped(n *codec.Node) *codec.Node {
 	for n.Kind == codec.Typed {
 		n = &n.Items[0]
 	}
-	return n.Text
+	return n
 }
 
 func (w *walker) object(n *codec.Node) {
