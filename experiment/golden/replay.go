@@ -33,6 +33,11 @@ type run interface {
 // that a change to the output's type can be approved.
 type outputMisfit struct{ error }
 
+func isMisfit(err error) bool {
+	_, ok := errors.AsType[outputMisfit](err)
+	return ok
+}
+
 // A replayer replays one folder.
 type replayer struct {
 	replaySettings
@@ -125,11 +130,11 @@ func (p *replayer) suited() bool { return p.file.Err == nil && p.file.Case.Kind 
 // substitutes returns nil unless the case at hand is to be rewritten. Then, calls of
 // these modes whose arguments have changed get the answers that stood in their place.
 func (p *replayer) substitutes(result Result) []journal.Mode {
-	switch _, misfit := errors.AsType[outputMisfit](result.Err); {
+	switch {
 	case !p.suited():
 	case p.baseline && p.file.Case.WantsBaseline():
 		return []journal.Mode{journal.Read, journal.Write}
-	case (result.Outcome == Mismatch || misfit) && p.approval.Covers(p.file.Name, result.Diff):
+	case (result.Outcome == Mismatch || isMisfit(result.Err)) && p.approval.Covers(p.file.Name, result.Diff):
 		return []journal.Mode{journal.Write}
 	}
 	return nil
@@ -196,7 +201,7 @@ func (p *replayer) rewrite(ctx context.Context, c *casefile.Case, before Result,
 		if !learnt.OK() {
 			return learnt
 		}
-		if _, misfit := errors.AsType[outputMisfit](before.Err); before.Outcome == CannotReplay && !misfit {
+		if before.Outcome == CannotReplay && !isMisfit(before.Err) {
 			before.Diff = learnt.Diff // the first run went astray for want of an answer
 		}
 		if err := p.checkCredentials(c, &next); err != nil {
@@ -214,7 +219,7 @@ func (p *replayer) rewrite(ctx context.Context, c *casefile.Case, before Result,
 // the Diff is what changed, calls aside.
 func (p *replayer) relearn(ctx context.Context, c *casefile.Case, substitute []journal.Mode, keepStatus bool) Result {
 	r, err := p.load(c, p.codec)
-	if _, misfit := errors.AsType[outputMisfit](err); err != nil && !misfit {
+	if err != nil && !isMisfit(err) {
 		return Result{Err: err}
 	}
 	learnt := *c // a run that times out may still write to it
