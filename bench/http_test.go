@@ -221,16 +221,22 @@ type httpBuffers struct{ pool sync.Pool }
 func (p *httpBuffers) Get() []byte  { return p.pool.Get().(*[32 << 10]byte)[:] }
 func (p *httpBuffers) Put(b []byte) { p.pool.Put((*[32 << 10]byte)(b)) }
 
+// httpProxy starts a server that answers with size bytes, and is both sides of the proxy.
+func httpProxy(b *testing.B, e *experiment.Experiment, size int) (proxy http.Handler, upstream string) {
+	server := httptest.NewServer(httpJSON(size, httpRow))
+	b.Cleanup(server.Close)
+	proxy, err := shadow.Proxy(e, server.URL, server.URL)
+	if err != nil {
+		b.Fatal(err)
+	}
+	return proxy, server.URL
+}
+
 func BenchmarkProxyNotSampled(b *testing.B) {
 	for _, size := range []int{2 << 10, 512 << 10} {
-		upstream := httptest.NewServer(httpJSON(size, httpRow))
-		defer upstream.Close()
 		e, _ := httpExperiment(b, 0, publisher.Match)
-		proxy, err := shadow.Proxy(e, upstream.URL, upstream.URL)
-		if err != nil {
-			b.Fatal(err)
-		}
-		target, _ := url.Parse(upstream.URL)
+		proxy, upstream := httpProxy(b, e, size)
+		target, _ := url.Parse(upstream)
 		tuned := httputil.NewSingleHostReverseProxy(target)
 		tuned.BufferPool = &httpBuffers{sync.Pool{New: func() any { return new([32 << 10]byte) }}}
 		for _, impl := range []struct {
@@ -253,13 +259,8 @@ func BenchmarkProxyNotSampled(b *testing.B) {
 func BenchmarkProxySampled(b *testing.B) {
 	for _, size := range []int{2 << 10, 512 << 10} {
 		b.Run(fmt.Sprintf("%dKB", size>>10), func(b *testing.B) {
-			upstream := httptest.NewServer(httpJSON(size, httpRow))
-			defer upstream.Close()
 			e, published := httpExperiment(b, 1, publisher.Match)
-			proxy, err := shadow.Proxy(e, upstream.URL, upstream.URL)
-			if err != nil {
-				b.Fatal(err)
-			}
+			proxy, _ := httpProxy(b, e, size)
 			front := httptest.NewServer(proxy)
 			defer front.Close()
 			var body bytes.Buffer
