@@ -142,5 +142,3 @@ func clip(text string, limit int) string {
 	}
 	return text[:limit] + "…"
 }
-
-// rounded keeps three significant digits.

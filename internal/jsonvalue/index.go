@@ -44,7 +44,7 @@ func (d *document) index(data []byte) {
 	var open, children int32
 	for i := 0; i < len(data); {
 		switch c := data[i]; c {
-		case '"':
+		case '"': // stringAt, which is too large to be inlined: calling it slows a comparison by a sixth
 			start, end := i, quoteOrBackslash(data, i+1)
 			escaped := data[end] != '"'
 			if i = end + 1; escaped {
