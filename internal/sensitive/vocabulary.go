@@ -16,12 +16,15 @@ var words = func() map[string]Class {
 			card cardnumber cardno creditcard cardholder ccnumber pan iban bankaccount accountnumber accountno
 			routingnumber salary gender sex age ethnicity religion nationality diagnosis ip ipv clientip forwarded
 			lat lng lon latitude longitude geo gps login contact pii personal kana kanji furigana yomi
-			medication allergy imei shipto billto keitai shimei namae jusho juusho denwa yubin sei mei`,
+			medication medicine prescription allergy allergen maiden imei imsi iccid
+			keitai shimei namae jusho juusho denwa yubin sei mei`,
 		Role: `user customer client owner author recipient sender receiver buyer seller payer payee member
 			employee patient guest person holder assignee applicant student passenger spouse wife husband mother father
-			guardian doctor beneficiary attendee signer createdby updatedby modifiedby deletedby signedby approvedby reviewedby
-			requestedby submittedby receivedby`,
-		Roles:    `people`,
+			son daughter brother sister sibling ofkin guardian doctor physician nurse beneficiary attendee signer signatory
+			approver reviewer requester submitter shipto billto soldto deliverto assignedto createdby updatedby modifiedby
+			deletedby signedby approvedby reviewedby requestedby submittedby receivedby orderedby paidby sentby cancelledby
+			canceledby rejectedby uploadedby invitedby ownedby postedby editedby`,
+		Roles:    `people wives beneficiaries signatories`,
 		Harmless: `hostname namespace rename tokenizer typename`,
 	} {
 		for word := range strings.FieldsSeq(list) {
@@ -32,7 +35,7 @@ var words = func() map[string]Class {
 			table[word], table[word+"s"], table[word+"es"] = class, plural, plural
 		}
 	}
-	table["cities"], table["salaries"], table["allergies"], table["beneficiaries"] = Personal, Personal, Personal, Roles
+	table["cities"], table["salaries"], table["allergies"] = Personal, Personal, Personal
 	delete(table, "passes")
 	delete(table, "panes")
 	return table
