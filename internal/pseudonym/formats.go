@@ -192,7 +192,9 @@ func (w *walker) url(text string) string {
 		if strings.HasPrefix(segments[i], "@") || strings.HasPrefix(segments[i], "~") {
 			name = "user"
 		}
+		w.slot = pathSegment
 		segments[i] = w.named(name, segments[i], pathEscapes, sensitive.Harmless)
+		w.slot = noSlot
 	}
 	out.WriteString(strings.Join(segments, "/"))
 	if hasQuery {
@@ -213,7 +215,11 @@ func (w *walker) parameters(query string) string {
 	parameters := strings.Split(query, "&")
 	for i, parameter := range parameters {
 		spelt, value, hasValue := strings.Cut(parameter, "=")
+		if hasValue {
+			w.slot = parameterName
+		}
 		parameters[i] = respell(spelt, queryEscapes, w.label)
+		w.slot = noSlot
 		if name := unescape(spelt, queryEscapes); hasValue {
 			class := sensitive.Parameter(name)
 			if class == sensitive.Name(name) {

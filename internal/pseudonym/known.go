@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/penguin/penguin/internal/render"
+	"github.com/penguin/penguin/internal/sensitive"
 )
 
 const (
@@ -34,7 +35,7 @@ type state struct {
 	shorter  int32 // the longest suffix that is a hidden text
 	level    level // of the text that ends here, if any
 	isWord   bool
-	doubtful bool // it is known only from a capital that need not be a name's
+	doubtful bool // it is known only as the first word of a message
 }
 
 func (k *known) opaque(data string) string { return data }
@@ -65,42 +66,27 @@ func (k *known) learn(text string, l level) {
 	for start, end := range words(text) {
 		word := text[start:end]
 		first, _ := utf8.DecodeRuneInString(word)
-		couldName := l > prose || unicode.IsUpper(first) && !isThing(fold(word)) || first >= utf8.RuneSelf
+		couldName := l > prose || unicode.IsUpper(first) && !isThing(text, start, end) || first >= utf8.RuneSelf
 		if couldName && len(word) >= 3 && !isVocabulary(fold(word)) && (len(word) > shortestDigits || !isDigits(word)) {
-			k.note(word, min(l, whole), l == prose && hasOtherCapital(text, start, end))
+			k.note(word, min(l, whole), l == prose && start == 0 && opensMessage(text[end:]))
 		}
 	}
 }
 
-// hasOtherCapital reports whether a word opens a sentence, as in "Voucher not
-// found", or is as short and capital as VAT.
-func hasOtherCapital(text string, start, end int) bool {
-	word := text[start:end]
-	if !isIdentifier(word) {
-		return false
-	}
-	if len(word) <= 4 && word == strings.ToUpper(word) {
-		return true
-	}
-	for from, to := range words(text[end:]) {
-		next := text[end:][from:to]
-		return start == 0 && (next == fold(next) || isCommon(fold(next)))
+// opensMessage reports whether a word that rest follows could be the subject of
+// "Voucher not found" or "Depth is too large".
+func opensMessage(rest string) bool {
+	for start, end := range words(rest) {
+		return rest[:start] == " " && sensitive.Ordinary(rest[start:end])
 	}
 	return false
 }
 
-// readsAsCode reports whether a copy of a doubtful word is a key in lower case, or
-// a plural. With a pseudonym there, the code would not find its parameter or route.
-func readsAsCode(text string, start, end int, isKey bool) bool {
-	if copied := text[start:end]; copied != fold(copied) {
-		return false
-	}
-	for _, ending := range []string{"s", "es"} {
-		if strings.HasPrefix(text[end:], ending) && mayCut(text, start, false) && mayCut(text, end+len(ending), false) {
-			return true
-		}
-	}
-	return isKey
+// readsAsCode reports whether a copy of a doubtful word is the whole name of a parameter,
+// or in the plural a whole segment of a path. The code would not find either under a pseudonym.
+func (l leaf) readsAsCode(start, end int) bool {
+	rest := l.text[end:]
+	return start == 0 && l.text == fold(l.text) && (l.slot == parameterName && rest == "" || l.slot == pathSegment && (rest == "s" || rest == "es"))
 }
 
 func (k *known) add(text string, l level) { k.note(text, l, false) }
@@ -163,22 +149,22 @@ func (k *known) link() {
 	k.linked = true
 }
 
-// copies returns, for each place where hidden texts end in text, the longest
+// copies returns, for each place where hidden texts end in l, the longest
 // that is wanted. Short ones, and all in a key, count only as whole words, in scripts that have them.
-func (k *known) copies(text string, isKey bool, wanted func(*state) bool) (spans []span) {
+func (k *known) copies(l leaf, wanted func(*state) bool) (spans []span) {
 	if k.states == nil {
 		return nil
 	}
 	if !k.linked {
 		k.link()
 	}
-	folded, at := fold(text), int32(0)
+	folded, at := fold(l.text), int32(0)
 	for i := range len(folded) {
 		at = k.step(at, folded[i])
 		for hit := at; hit != 0; hit = k.states[hit].shorter {
 			s := &k.states[hit]
-			start, inner := i+1-int(s.depth), !isKey && s.depth >= shortestInner
-			if s.level != shown && wanted(s) && mayCut(text, start, inner) && mayCut(text, i+1, inner) && (!s.doubtful || !readsAsCode(text, start, i+1, isKey)) {
+			start, inner := i+1-int(s.depth), !l.isKey && s.depth >= shortestInner
+			if s.level != shown && wanted(s) && mayCut(l.text, start, inner) && mayCut(l.text, i+1, inner) && (!s.doubtful || !l.readsAsCode(start, i+1)) {
 				spans = append(spans, span{start, i + 1, s.level})
 				break
 			}

@@ -102,31 +102,62 @@ func TestWhatCodeDerivesFromAMaskedValueStillReplays(t *testing.T) {
 	}
 }
 
-func TestAMessageRenamesACopyOfANameButNoRouteOrKey(t *testing.T) {
+func TestAMessageRenamesNoRouteOrParameter(t *testing.T) {
 	type call struct{ Request, Message string }
-	for _, c := range []struct {
-		call
-		stays bool
-	}{
-		{call{"/products/7", "Product not found"}, true},
-		{call{"/order/7?status=pending", "Your Order is Pending approval"}, true},
-		{call{"/vouchers/7", "Voucher Not Found"}, true},
-		{call{"/boxes?depth=99", "Depth is too large"}, true},
-		{call{"/boxes/1", "Box is full"}, true},
-		{call{`{"vat_rate":0}`, "unknown VAT rate"}, true},
-		{call{"/p/leopoldine", "Leopoldine is away"}, false},
-		{call{"/p?u=leopoldine99", "Leopoldine is away"}, false},
-		{call{"/p?u=leopoldinesmith", "Leopoldine is away"}, false},
-		{call{`{"Leopoldine":1}`, "Leopoldine is away"}, false},
-		{call{`{"leopoldine":1}`, "ask Leopoldine first"}, false},
-		{call{`{"leopoldine":1}`, "Leopoldine Fenwicke is away"}, false},
-		{call{`{"leopoldine":1}`, "Leopoldine is away, so do not ask Leopoldine"}, false},
-		{call{`{"leopoldine":1,"name":"Leopoldine"}`, "Leopoldine is away"}, false},
+	for _, c := range []call{
+		{"/products/7", "Product not found"},
+		{"/order/7?status=pending", "Your Order is Pending approval"},
+		{"/vouchers/7", "Voucher Not Found"},
+		{"/boxes?depth=99", "Depth is too large"},
+		{"/boxes/1", "Box is full"},
+		{`{"vat_rate":0}`, "unknown VAT rate"},
+		{`{"in_stock":0}`, "Out of Stock"},
 	} {
-		got, _ := masked(t, c.call)
-		if c.stays != (got.Request == c.Request) || strings.Contains(strings.ToLower(got.Request+got.Message), "leopoldine") {
-			t.Errorf("%q became %q", c.call, got)
+		if got, _ := masked(t, c); got.Request != c.Request {
+			t.Errorf("%q became %q", c, got)
 		}
+	}
+}
+
+func TestANameInProseIsFollowedIntoKeysSlugsAndPaths(t *testing.T) {
+	type call struct{ Copy, Message string }
+	for name, messages := range map[string][]string{
+		"leopoldine": {
+			"Leopoldine is away", "Leopoldine not found", "Leopoldine voted", "Leopoldine's Workspace", "Leopoldine’s projects",
+			"Leopoldine, your parcel is here", "Leopoldine de Souza", "ask Leopoldine first",
+		},
+		"tanaka": {"Tanaka様 ご注文", "Tanaka-san paid"},
+		"sato":   {"TRANSFER FROM SATO YUKI", "Transfer from SATO YUKI", "SATO is away"},
+		"fields": {"Interview with Sally Fields"},
+		"stock":  {"Call Mr. Stock today"},
+		"doctor": {"Amit Doctor"},
+		"son":    {"Son Jiwoo called"},
+	} {
+		for _, message := range messages {
+			for form := range strings.FieldsSeq(`/p/NAME /p/NAME-wedding /p?u=NAME /p?NAME /p?share[NAME]=40 /p?NAME_x=1
+				{"NAME":1} {"votes":{"NAME_x":1}} {"home/NAME/cv.pdf":1} NAMEs-workspace /boards/NAMEs-wedding NAME99 NAMEsmith`) {
+				if len(name) < 4 && (strings.Contains(form, "NAMEs") || form == "NAME99") {
+					continue // too short to be looked for inside other words
+				}
+				if _, file := masked(t, call{strings.ReplaceAll(form, "NAME", name), message}); strings.Contains(strings.ToLower(file), name) {
+					t.Errorf("%s with %q: %s", form, message, file)
+				}
+			}
+		}
+	}
+}
+
+func TestKeysThatSpeakOfHealthAreData(t *testing.T) {
+	type record struct{ Diagnosis, Personal map[string]int }
+	got, file := masked(t, record{
+		map[string]int{"hiv_medication": 1, "hiv_status": 1, "peanut_allergy": 1, "code": 1},
+		map[string]int{"peanutAllergy": 1, "HIV_DIAGNOSIS": 1, "allergies": 1, "diagnosis_code": 1, "emergency_phone": 1},
+	})
+	if regexp.MustCompile(`(?i)hiv|peanut`).MatchString(file) {
+		t.Error(file)
+	}
+	if got.Diagnosis["code"] == 0 || got.Personal["allergies"] == 0 || got.Personal["diagnosis_code"] == 0 || got.Personal["emergency_phone"] == 0 {
+		t.Errorf("a label was renamed: %s", file)
 	}
 }
 

@@ -51,7 +51,7 @@ func (r *rewriter) edit(l leaf) string {
 }
 
 func (r *rewriter) replace(l leaf) string {
-	copies := r.known.copies(l.text, l.isKey, func(s *state) bool {
+	copies := r.known.copies(l, func(s *state) bool {
 		// A number is a copy only as a whole, and a time only by its date.
 		return s.level >= l.echoes && (l.kind != render.Number || int(s.depth) == len(l.text)) && (l.kind != render.Literal || s.depth >= 10)
 	})
@@ -212,7 +212,7 @@ func (r *rewriter) compound(word string) string {
 			return r.word(name) + honorific
 		}
 	}
-	parts := r.known.copies(word, false, func(s *state) bool { return s.isWord && int(s.depth) < len(word) })
+	parts := r.known.copies(leaf{text: word}, func(s *state) bool { return s.isWord && int(s.depth) < len(word) })
 	if len(parts) == 0 {
 		return ""
 	}

@@ -35,11 +35,21 @@ type span struct {
 	level
 }
 
+// A slot is a place in a URL or form by which code finds its way.
+type slot uint8
+
+const (
+	noSlot slot = iota
+	pathSegment
+	parameterName
+)
+
 // A leaf is text with no structure left in it, and what the masker hides of it.
 type leaf struct {
 	text   string
 	kind   render.LeafKind
 	isKey  bool
+	slot   slot
 	quoted bool // a string literal of SQL
 	hidden []span
 	echoes level // copies of what is hidden elsewhere count from this level on
@@ -58,6 +68,7 @@ type walker struct {
 	path       compare.Path
 	root       int      // the steps of path that lead to the part
 	columns    []string // the sensitive headings of the rows here
+	slot       slot
 	inLiterals bool
 	inProse    bool
 	layers     int             // formats entered
@@ -299,11 +310,11 @@ func (w *walker) plain(l render.Leaf) string {
 	if l.Text == "" {
 		return ""
 	}
-	out := leaf{text: l.Text, kind: l.Kind, isKey: l.IsKey, echoes: prose}
+	out := leaf{text: l.Text, kind: l.Kind, isKey: l.IsKey, slot: w.slot, echoes: prose}
 	if w.at.Revealed() {
 		out.echoes, w.revealed[l.Text] = secret, true
 	}
-	if class := w.at.ByPlace(l); class != sensitive.Harmless && (!l.IsKey || !isSchema(l.Text) && !w.revealed[l.Text]) {
+	if class := w.at.ByPlace(l); class != sensitive.Harmless && (!l.IsKey || !w.isSchema(l.Text) && !w.revealed[l.Text]) {
 		out.hidden = []span{{0, len(l.Text), levelOf(class)}}
 		return w.edit(out)
 	}
@@ -339,14 +350,4 @@ func spansOf(parts []sensitive.Span) (spans []span) {
 
 func isIdentifier(text string) bool {
 	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return r != '_' && (r > 'z' || !unicode.IsLetter(r) && !unicode.IsDigit(r)) })
-}
-
-// isSchema reports whether a key labels a part of a record, as postal_code and
-// access_token do. Code looks such keys up, so they must stay.
-func isSchema(key string) bool {
-	if !isIdentifier(strings.ReplaceAll(key, "-", "_")) || len(key) > 32 || strings.ContainsAny(strings.TrimRight(key, "123"), "0123456789") {
-		return false
-	}
-	last := key[max(0, strings.LastIndexFunc(key, func(r rune) bool { return r == '_' || r == '-' || unicode.IsUpper(r) })):]
-	return sensitive.Name(key) != sensitive.Harmless || last != key && sensitive.Structural(last)
 }

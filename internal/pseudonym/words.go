@@ -26,14 +26,28 @@ var (
 	honorifics = []string{"様", "さま", "さん", "殿", "御中"}
 )
 
-// things are what the messages of services speak of, and nobody is called.
+// things are what the messages of services speak of.
 var things = set(`account active amount application article balance basket batch booking cancelled cart catalog
 	category checkout comment coupon currency delivery discount document draft event export feature field filter group image
 	import input inventory invoice item limit message offset order paid parameter payment pending product profile project
 	quantity query quota record refund report reservation resource result search setting shipment shipped shipping size sku
-	stock subscription task tenant ticket transaction transfer update upload version warehouse`)
+	stock subscription task tenant ticket transaction transfer update upload version warehouse
+	api csv gst json pdf uri url uuid vat xml`)
 
-func isThing(folded string) bool { return things[strings.TrimSuffix(folded, "s")] }
+// surnames are the things and the words of code that people are also called.
+var surnames = set(`doctor field fields nurse son stock`)
+
+// isThing tells the word in "Out of Stock" from that in "Mr Stock".
+func isThing(text string, start, end int) bool {
+	word := fold(text[start:end])
+	if before, spaced := strings.CutSuffix(text[:start], " "); spaced && surnames[word] {
+		previous := strings.TrimSuffix(before[strings.LastIndexByte(before, ' ')+1:], ".")
+		if previous != fold(previous) && !sensitive.Ordinary(previous) {
+			return false
+		}
+	}
+	return things[strings.TrimSuffix(word, "s")]
+}
 
 func isCommon(folded string) bool {
 	return greetings[folded] || sensitive.Ordinary(folded) || slices.Contains(honorifics, folded)
@@ -51,7 +65,7 @@ func isCommonText(text string) bool {
 
 // isVocabulary reports whether word is more likely a name in code than data.
 func isVocabulary(word string) bool {
-	return isIdentifier(word) && (isCommon(word) || sensitive.Structural(word) || len(word) <= 9 && sensitive.Name(word) != sensitive.Harmless)
+	return isIdentifier(word) && !surnames[fold(word)] && (isCommon(word) || sensitive.Structural(word) || len(word) <= 9 && sensitive.Name(word) != sensitive.Harmless)
 }
 
 func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
