@@ -131,13 +131,11 @@ func (r *handlerRun) compare(c *compare.Comparison) {
 	}
 }
 
-// noRoute is what ServeMux, chi and gorilla/mux answer for a path that they lack.
-const noRoute = "404 page not found\n"
-
 func (r *handlerRun) statuses() (want, got string) {
 	want, got = fmt.Sprint("status ", r.want.Status), fmt.Sprint("status ", r.got.Status)
-	if string(r.got.Body) == noRoute && len(r.want.Body) != len(noRoute) { // masking keeps the length
-		got += " from the router"
+	// The router's 404 is not the handler's, nor is one complaint another.
+	if want == got && r.got.Status >= http.StatusBadRequest && !exchange.SameWording(r.request, r.want, r.got) {
+		got += " with another message"
 	}
 	return want, got
 }

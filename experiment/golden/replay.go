@@ -196,7 +196,7 @@ func (p *replayer) rewrite(ctx context.Context, c *casefile.Case, before Result,
 	next := *c
 	next.Baseline = c.Baseline || c.WantsBaseline()
 	if before.Outcome != Match {
-		keepStatus := p.baseline && c.Masked && !c.Baseline && !p.statusChange
+		keepStatus := c.Masked && !c.Baseline && !p.statusChange
 		learnt := p.relearn(ctx, &next, substitute, keepStatus)
 		if !learnt.OK() {
 			return learnt

@@ -67,7 +67,8 @@ func AsBaseline() ReplayOption { return replayOption(func(s *replaySettings) { s
 // argument lists "all", names of cases or fingerprints. A fingerprint approves
 // the cases in which nothing else differs.
 //
-// A panic, a hang or a read that was never recorded cannot be approved. If CI is
+// A panic, a hang or a read that was never recorded cannot be approved, nor can a new
+// status for a masked case that has no baseline: see [AllowStatusChange]. If CI is
 // set, a request is an error and nothing is rewritten.
 func Approve(which ...string) ReplayOption {
 	return replayOption(func(s *replaySettings) { s.approved = append(s.approved, which...) })
@@ -80,8 +81,8 @@ func AllowCredentials() ReplayOption {
 	return replayOption(func(s *replaySettings) { s.credentials = true })
 }
 
-// AllowStatusChange lets a baseline store a case whose masked input gets another
-// HTTP status than the real one did, or an error in place of none, or the reverse.
+// AllowStatusChange lets the first baseline or approval of a masked case store another
+// HTTP status or error page than the captured one, or an error in place of none, or the reverse.
 // Without it such a case cannot be replayed: if it pinned only the rejection of a
 // masked token, say, it would pass whatever became of the code that it captured.
 func AllowStatusChange() ReplayOption {
@@ -89,8 +90,9 @@ func AllowStatusChange() ReplayOption {
 }
 
 func statusChanged(want, got string) error {
-	return fmt.Errorf("the baseline was not stored, because the real input gave %s and the masked one gives %s, so the case would test other code: "+
-		"reveal the field that decides and capture again, stub the check that fails, remove the case, or use golden.AllowStatusChange", want, got)
+	return fmt.Errorf("the case was not rewritten, because the captured call gave %s and its masked replay gives %s, so it may test other code: "+
+		"reveal the field that decides and capture again, give the test what the code needs (a stubbed check, a context value), "+
+		"take the baseline on the old code, remove the case, or use golden.AllowStatusChange", want, got)
 }
 
 // checkCredentials refuses a rewrite that would put a real key in a repository.

@@ -3,6 +3,7 @@ package golden_test
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"maps"
 	"net/http"
@@ -71,8 +72,8 @@ func TestAMaskedCaseAsksForABaselineAndThenHoldsTheOldCodesAnswer(t *testing.T) 
 
 func TestABaselineDoesNotPinARejectionInPlaceOfASuccessOrTheReverse(t *testing.T) {
 	for onIsland, want := range map[error]string{
-		nil:        "the real input gave no error and the masked one gives an error",
-		errSoldOut: "the real input gave an error and the masked one gives no error",
+		nil:        "the captured call gave no error and its masked replay gives an error",
+		errSoldOut: "the captured call gave an error and its masked replay gives no error",
 	} {
 		deliver := func(_ context.Context, p parcel) (int, error) {
 			if strings.Contains(p.Address, "Okinawa") == (onIsland != nil) {
@@ -83,6 +84,7 @@ func TestABaselineDoesNotPinARejectionInPlaceOfASuccessOrTheReverse(t *testing.T
 		dir := captured(t, deliver, parcel{"4 Harbour Road, Okinawa"})
 		_, before := onlyFile(t, dir)
 		mentions(t, summarized(t, "1 case: 1 cannot replay")(golden.Replay(t.Context(), dir, deliver, golden.AsBaseline())), want, "golden.AllowStatusChange")
+		mentions(t, summarized(t, "1 case: 1 cannot replay")(golden.Replay(t.Context(), dir, deliver, golden.Approve("all"))), want)
 		if _, after := onlyFile(t, dir); after != before {
 			t.Error(after)
 		}
@@ -110,8 +112,49 @@ func TestABaselineKeepsAHandlersCasesOnTheirRoutes(t *testing.T) {
 	}
 	dir := r.closeWith(golden.Stats{Saved: 4})
 	report := summarized(t, "4 cases: 2 match, 2 cannot replay, 2 rewritten")(golden.ReplayHandler(t.Context(), dir, shop(404), golden.AsBaseline()))
-	mentions(t, report, "gave status 200 and the masked one gives status 401", "gave status 404 and the masked one gives status 404 from the router")
+	mentions(t, report, "gave status 200 and its masked replay gives status 401", "gave status 404 and its masked replay gives status 404 with another message")
 	summarized(t, "4 cases: 1 match, 3 mismatch")(golden.ReplayHandler(t.Context(), dir, shop(500)))
+}
+
+func TestABaselineDoesNotPinOneErrorPageInPlaceOfAnother(t *testing.T) {
+	const refused, stored = "1 case: 1 cannot replay", "1 case: 1 match, 1 rewritten"
+	for _, c := range []struct{ route, message, noRoute, want string }{
+		{"/campaign/7", "Campaign not found", "404 page not found", refused},
+		{"/campaign/7", "Campaign not found", "Resource not found", refused},
+		{"/vouchers/7", "No such Voucher", `{"message":"Not Found"}`, refused},
+		{"/campaigns/7", "Campaign not found", "404 page not found", stored},
+		{"/offers/7", "お探しの商品は見つかりません (code 7)", "404 page not found", stored},
+	} {
+		routes := http.NewServeMux()
+		for pattern, message := range map[string]string{c.route: c.message, "/": c.noRoute} {
+			routes.HandleFunc(pattern, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, message, http.StatusNotFound) })
+		}
+		summarized(t, c.want)(golden.ReplayHandler(t.Context(), capturedRequest(t, routes, c.route, ""), routes, golden.AsBaseline()))
+	}
+
+	validate := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var box struct {
+			Depth int
+			Name  string
+		}
+		switch err := json.NewDecoder(r.Body).Decode(&box); {
+		case err != nil, box.Depth == 0:
+			http.Error(w, "Depth is too small", http.StatusBadRequest)
+		case box.Depth > 9:
+			http.Error(w, "Depth is too large", http.StatusBadRequest)
+		default:
+			http.Error(w, box.Name+" owns no box", http.StatusConflict)
+		}
+	})
+	for body, want := range map[string]string{`{"depth":99}`: refused, `{"depth":1,"name":"Leopoldine"}`: stored} {
+		summarized(t, want)(golden.ReplayHandler(t.Context(), capturedRequest(t, validate, "/boxes", body), validate, golden.AsBaseline()))
+	}
+}
+
+func capturedRequest(t *testing.T, h http.Handler, target, body string) (dir string) {
+	r := newRig(t)
+	golden.CaptureHandler(r.Recorder, h).ServeHTTP(httptest.NewRecorder(), httptest.NewRequestWithContext(t.Context(), "POST", target, strings.NewReader(body)))
+	return r.closeWith(golden.Stats{Saved: 1})
 }
 
 func TestBaselineLeavesUnmaskedCasesAlone(t *testing.T) {
