@@ -186,7 +186,7 @@ func (w *walker) url(text string) string {
 	segments := strings.Split(path, "/")
 	for i := len(segments) - 1; i >= 0; i-- {
 		name := ""
-		if i > 0 && !sensitive.Structural(segments[i]) && !isVocabulary(segments[i]) {
+		if i > 0 && !sensitive.Structural(segments[i]) && !isVocabulary(segments[i]) && !isRoute(segments[i]) {
 			name = unescape(segments[i-1], pathEscapes)
 		}
 		if strings.HasPrefix(segments[i], "@") || strings.HasPrefix(segments[i], "~") {
@@ -204,6 +204,11 @@ func (w *walker) url(text string) string {
 		out.WriteString("#" + w.parameters(fragment))
 	}
 	return out.String()
+}
+
+// isRoute accepts the last word of /users/search.
+func isRoute(segment string) bool {
+	return !surnames[segment] && things[strings.TrimSuffix(segment, "s")]
 }
 
 func isForm(text string) bool {

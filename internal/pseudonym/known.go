@@ -74,10 +74,10 @@ func (k *known) learn(text string, l level) {
 }
 
 // opensMessage reports whether a word that rest follows could be the subject of
-// "Voucher not found" or "Depth is too large".
+// "Voucher Not Found" or "Voucher redeemed".
 func opensMessage(rest string) bool {
 	for start, end := range words(rest) {
-		return rest[:start] == " " && sensitive.Ordinary(rest[start:end])
+		return rest[:start] == " " && (sensitive.Ordinary(rest[start:end]) || 'a' <= rest[start] && rest[start] <= 'z')
 	}
 	return false
 }

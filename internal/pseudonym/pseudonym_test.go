@@ -112,6 +112,11 @@ func TestAMessageRenamesNoRouteOrParameter(t *testing.T) {
 		{"/boxes/1", "Box is full"},
 		{`{"vat_rate":0}`, "unknown VAT rate"},
 		{`{"in_stock":0}`, "Out of Stock"},
+		{`{"in_stock":1}`, "Low Stock"},
+		{`{"doctor_id":7}`, "Doctor is booked"},
+		{"/vouchers/7?express=1", "Voucher redeemed"},
+		{"/quote?express=1", "Express delivery"},
+		{"/users/search", "nobody there"},
 	} {
 		if got, _ := masked(t, c); got.Request != c.Request {
 			t.Errorf("%q became %q", c, got)
@@ -130,7 +135,8 @@ func TestANameInProseIsFollowedIntoKeysSlugsAndPaths(t *testing.T) {
 		"sato":   {"TRANSFER FROM SATO YUKI", "Transfer from SATO YUKI", "SATO is away"},
 		"fields": {"Interview with Sally Fields"},
 		"stock":  {"Call Mr. Stock today"},
-		"doctor": {"Amit Doctor"},
+		"doctor": {"Seen by Amit Doctor"},
+		"uri":    {"Paid by Uri Geller"},
 		"son":    {"Son Jiwoo called"},
 	} {
 		for _, message := range messages {
@@ -158,6 +164,29 @@ func TestKeysThatSpeakOfHealthAreData(t *testing.T) {
 	}
 	if got.Diagnosis["code"] == 0 || got.Personal["allergies"] == 0 || got.Personal["diagnosis_code"] == 0 || got.Personal["emergency_phone"] == 0 {
 		t.Errorf("a label was renamed: %s", file)
+	}
+}
+
+func TestANameBesideARoleIsData(t *testing.T) {
+	type record struct {
+		Name, Ref string
+		Contacts  map[string]int
+		ShipTo    struct{ First string }
+	}
+	labels := []string{"owner", "account_owner", "createdBy", "next_of_kin"}
+	r := record{Name: "Joyce Brothers", Ref: "/users/brothers", Contacts: map[string]int{"leopoldine_owner": 1, "LeopoldineSister": 1, "leopoldine_created_by": 1}}
+	r.ShipTo.First = "Fenwicke"
+	for _, label := range labels {
+		r.Contacts[label] = 1
+	}
+	got, file := masked(t, r)
+	if regexp.MustCompile(`(?i)leopoldine|brothers|fenwicke`).MatchString(file) {
+		t.Error(file)
+	}
+	for _, label := range labels {
+		if got.Contacts[label] == 0 {
+			t.Errorf("%s was renamed: %s", label, file)
+		}
 	}
 }
 

@@ -32,21 +32,21 @@ var things = set(`account active amount application article balance basket batch
 	import input inventory invoice item limit message offset order paid parameter payment pending product profile project
 	quantity query quota record refund report reservation resource result search setting shipment shipped shipping size sku
 	stock subscription task tenant ticket transaction transfer update upload version warehouse
-	api csv gst json pdf uri url uuid vat xml`)
+	api csv gst json pdf url uuid vat xml`)
 
 // surnames are the things and the words of code that people are also called.
-var surnames = set(`doctor field fields nurse son stock`)
+var surnames = set(`brother brothers doctor field fields maiden nurse stock`)
 
-// isThing tells the word in "Out of Stock" from that in "Mr Stock".
+// isThing tells the word in "Low Stock" from those in "Mr Stock" and "with Sally Fields".
 func isThing(text string, start, end int) bool {
 	word := fold(text[start:end])
-	if before, spaced := strings.CutSuffix(text[:start], " "); spaced && surnames[word] {
-		previous := strings.TrimSuffix(before[strings.LastIndexByte(before, ' ')+1:], ".")
-		if previous != fold(previous) && !sensitive.Ordinary(previous) {
-			return false
-		}
+	if !surnames[word] {
+		return things[strings.TrimSuffix(word, "s")]
 	}
-	return things[strings.TrimSuffix(word, "s")]
+	before, spaced := strings.CutSuffix(text[:start], " ")
+	from := strings.LastIndexByte(before, ' ') + 1
+	previous := strings.TrimSuffix(before[from:], ".")
+	return !spaced || previous == fold(previous) || sensitive.Ordinary(previous) || from == 0 && !greetings[fold(previous)]
 }
 
 func isCommon(folded string) bool {

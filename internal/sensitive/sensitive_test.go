@@ -10,10 +10,10 @@ func TestNamesAreReadInAnyStyle(t *testing.T) {
 		Secret: `Password passwordHash DB_PASSWORD dbpassword APIKey api-keys X-Api-Key apikey Set-Cookie Authorization
 			refreshTokens OTPs PIN SessionID client_secret CVV2 パスワード 暗証番号`,
 		Personal: `Name firstName SURNAME Filename FileName e-mail EMails PhoneNumber tel2 Addresses RemoteAddr ZIPCode DOB
-			DateOfBirth card_no IPs TokenCount token_type X-Forwarded-For allergies allergens IMEI mother_maiden 氏名 お届け先住所 ﾊﾟｽ名`,
+			DateOfBirth card_no IPs TokenCount token_type X-Forwarded-For ShipTo BillToAttn allergies allergens IMEI 氏名 お届け先住所 ﾊﾟｽ名`,
 		Roles:    `Users customers wives TotalsByUser`,
-		Role:     `Customer created_by spouse SignedBy ShipTo next_of_kin Approver assigned_to uploaded_by`,
-		Harmless: `ID Hostname HostName Namespace Key SKU Shipping Hotel Spin Page Discard Company CustomerID UserAgent Passed SortedBy OrderBy Parent ShipToCountry BillToCents Season 数量`,
+		Role:     `Customer created_by spouse SignedBy prescription next_of_kin mother_maiden Approver assigned_to uploaded_by`,
+		Harmless: `ID Hostname HostName Namespace Key SKU Shipping Hotel Spin Page Discard Company CustomerID UserAgent Passed SortedBy OrderBy Parent prescription_status paid_by 数量`,
 	} {
 		for name := range strings.FieldsSeq(names) {
 			if got := Name(name); got != class {

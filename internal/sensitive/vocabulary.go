@@ -16,13 +16,13 @@ var words = func() map[string]Class {
 			card cardnumber cardno creditcard cardholder ccnumber pan iban bankaccount accountnumber accountno
 			routingnumber salary gender sex age ethnicity religion nationality diagnosis ip ipv clientip forwarded
 			lat lng lon latitude longitude geo gps login contact pii personal kana kanji furigana yomi
-			medication medicine prescription allergy allergen maiden imei imsi iccid
+			medication allergy allergen imei imsi iccid shipto billto soldto deliverto
 			keitai shimei namae jusho juusho denwa yubin sei mei`,
 		Role: `user customer client owner author recipient sender receiver buyer seller payer payee member
 			employee patient guest person holder assignee applicant student passenger spouse wife husband mother father
-			son daughter brother sister sibling ofkin guardian doctor physician nurse beneficiary attendee signer signatory
-			approver reviewer requester submitter shipto billto soldto deliverto assignedto createdby updatedby modifiedby
-			deletedby signedby approvedby reviewedby requestedby submittedby receivedby orderedby paidby sentby cancelledby
+			maiden daughter brother sister sibling ofkin guardian doctor physician nurse beneficiary attendee signer signatory
+			approver reviewer requester submitter prescription medicine drug assignedto createdby updatedby modifiedby
+			deletedby signedby approvedby reviewedby requestedby submittedby receivedby orderedby sentby cancelledby
 			canceledby rejectedby uploadedby invitedby ownedby postedby editedby`,
 		Roles:    `people wives beneficiaries signatories`,
 		Harmless: `hostname namespace rename tokenizer typename`,
@@ -75,7 +75,7 @@ var measures = set(`count total type kind at ttl expiry expires enabled required
 var structural = set(`id name first last middle given family full display kana email phone mobile tel fax address line
 	street city town state region prefecture country zip postal code building floor room unit number type kind label value
 	home work primary billing shipping verified created updated at count total items data status card brand exp month year
-	day date password token login logout me new
+	day date password token login logout me new next
 	氏名 名前 姓 名 住所 郵便番号 都道府県 市区町村 番地 電話 電話番号 メール メールアドレス 生年月日 フリガナ パスワード`)
 
 var harmlessHeaders = set(`accept accept-charset accept-encoding accept-language accept-ranges
