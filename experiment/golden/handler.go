@@ -132,13 +132,10 @@ func (r *handlerRun) compare(c *compare.Comparison) {
 }
 
 func (r *handlerRun) statuses() (want, got string) {
-	want, got = fmt.Sprint("status ", r.want.Status), fmt.Sprint("status ", r.got.Status)
-	// The router's 404 is not the handler's, nor is one complaint another.
-	if want == got && r.got.Status >= http.StatusBadRequest && !exchange.SameWording(r.request, r.want, r.got) {
-		got += " with another message"
-	}
-	return want, got
+	return httpStatus(r.want.Status), httpStatus(r.got.Status)
 }
+
+func httpStatus(code int) string { return fmt.Sprint("status ", code) }
 
 func (r *handlerRun) store(c *casefile.Case, _ *codec.Codec) (err error) {
 	c.Output, err = casefile.EncodeMessage(r.got)

@@ -196,8 +196,7 @@ func (p *replayer) rewrite(ctx context.Context, c *casefile.Case, before Result,
 	next := *c
 	next.Baseline = c.Baseline || c.WantsBaseline()
 	if before.Outcome != Match {
-		keepStatus := c.Masked && !c.Baseline && !p.statusChange
-		learnt := p.relearn(ctx, &next, substitute, keepStatus)
+		learnt := p.relearn(ctx, &next, substitute, c.Baseline)
 		if !learnt.OK() {
 			return learnt
 		}
@@ -217,30 +216,34 @@ func (p *replayer) rewrite(ctx context.Context, c *casefile.Case, before Result,
 
 // relearn changes c in memory, and replays it to see that it now passes. If so,
 // the Diff is what changed, calls aside.
-func (p *replayer) relearn(ctx context.Context, c *casefile.Case, substitute []journal.Mode, keepStatus bool) Result {
+func (p *replayer) relearn(ctx context.Context, c *casefile.Case, substitute []journal.Mode, hasBaseline bool) Result {
 	r, err := p.load(c, p.codec)
 	if err != nil && !isMisfit(err) {
 		return Result{Err: err}
 	}
 	learnt := *c // a run that times out may still write to it
+	var want, got string
 	result := p.runner.do(ctx, p.newTrial(ctx, c, r, substitute, func(ledger *journal.Journal) Result {
 		calls, err := casefile.EncodeCalls(p.codec, ledger.Retold())
 		if reason := ledger.Spoiled(); reason != "" {
 			return Result{Err: errors.New(reason)}
 		}
-		if want, got := r.statuses(); keepStatus && want != got {
-			return Result{Err: statusChanged(want, got)}
-		}
 		learnt.Calls = calls
 		if err = errors.Join(err, r.store(&learnt, p.codec)); err != nil {
 			return Result{Err: fmt.Errorf("the result cannot be stored: %w", err)}
 		}
+		want, got = r.statuses()
 		changes := compare.Begin(p.rules)
 		r.compare(&changes)
 		return Result{Outcome: Match, Diff: changes.Diff()}
 	}), alone)
 	if !result.OK() {
 		return result
+	}
+	if c.Masked && !hasBaseline && !p.statusChange {
+		if err := checkDetour(c, want, got, result.Diff); err != nil {
+			return Result{Err: err}
+		}
 	}
 	*c = learnt
 	changes := result.Diff

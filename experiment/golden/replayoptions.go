@@ -82,17 +82,12 @@ func AllowCredentials() ReplayOption {
 }
 
 // AllowStatusChange lets the first baseline or approval of a masked case store another
-// HTTP status or error page than the captured one, or an error in place of none, or the reverse.
-// Without it such a case cannot be replayed: if it pinned only the rejection of a
-// masked token, say, it would pass whatever became of the code that it captured.
+// HTTP status than the captured one, an error in place of none or the reverse, or another
+// answer after masking renamed a key or route. Without it such a case cannot be replayed:
+// if it pinned only the rejection of a masked token, say, it would pass whatever became
+// of the code that it captured.
 func AllowStatusChange() ReplayOption {
 	return replayOption(func(s *replaySettings) { s.statusChange = true })
-}
-
-func statusChanged(want, got string) error {
-	return fmt.Errorf("the case was not rewritten, because the captured call gave %s and its masked replay gives %s, so it may test other code: "+
-		"reveal the field that decides and capture again, give the test what the code needs (a stubbed check, a context value), "+
-		"take the baseline on the old code, remove the case, or use golden.AllowStatusChange", want, got)
 }
 
 // checkCredentials refuses a rewrite that would put a real key in a repository.

@@ -112,7 +112,7 @@ func TestABaselineKeepsAHandlersCasesOnTheirRoutes(t *testing.T) {
 	}
 	dir := r.closeWith(golden.Stats{Saved: 4})
 	report := summarized(t, "4 cases: 2 match, 2 cannot replay, 2 rewritten")(golden.ReplayHandler(t.Context(), dir, shop(404), golden.AsBaseline()))
-	mentions(t, report, "gave status 200 and its masked replay gives status 401", "gave status 404 and its masked replay gives status 404 with another message")
+	mentions(t, report, "gave status 200 and its masked replay gives status 401", "masking changed the path and the replay gives another 404")
 	summarized(t, "4 cases: 1 match, 3 mismatch")(golden.ReplayHandler(t.Context(), dir, shop(500)))
 }
 
@@ -122,6 +122,9 @@ func TestABaselineDoesNotPinOneErrorPageInPlaceOfAnother(t *testing.T) {
 		{"/campaign/7", "Campaign not found", "404 page not found", refused},
 		{"/campaign/7", "Campaign not found", "Resource not found", refused},
 		{"/vouchers/7", "No such Voucher", `{"message":"Not Found"}`, refused},
+		{"/timeslots/slot", "404 - Slot not found", "404 page not found", refused},
+		{"/users/", "\x08\x05\x12\x0forder not found\x1a\x80\x01", "404 page not found", stored},
+		{"/users/", "that user has left us", "404 page not found", stored},
 		{"/campaigns/7", "Campaign not found", "404 page not found", stored},
 		{"/offers/7", "お探しの商品は見つかりません (code 7)", "404 page not found", stored},
 	} {
@@ -129,7 +132,7 @@ func TestABaselineDoesNotPinOneErrorPageInPlaceOfAnother(t *testing.T) {
 		for pattern, message := range map[string]string{c.route: c.message, "/": c.noRoute} {
 			routes.HandleFunc(pattern, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, message, http.StatusNotFound) })
 		}
-		summarized(t, c.want)(golden.ReplayHandler(t.Context(), capturedRequest(t, routes, c.route, ""), routes, golden.AsBaseline()))
+		summarized(t, c.want)(golden.ReplayHandler(t.Context(), capturedRequest(t, routes, strings.Replace(c.route, "/users/", "/users/alice", 1), ""), routes, golden.AsBaseline()))
 	}
 
 	validate := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -146,8 +149,38 @@ func TestABaselineDoesNotPinOneErrorPageInPlaceOfAnother(t *testing.T) {
 			http.Error(w, box.Name+" owns no box", http.StatusConflict)
 		}
 	})
-	for body, want := range map[string]string{`{"depth":99}`: refused, `{"depth":1,"name":"Leopoldine"}`: stored} {
+	for body, want := range map[string]string{`{"depth":99}`: refused, `{"depth":1,"name":"Leopoldine"}`: stored, `{"depth":1,"note":"she owns one"}`: stored} {
 		summarized(t, want)(golden.ReplayHandler(t.Context(), capturedRequest(t, validate, "/boxes", body), validate, golden.AsBaseline()))
+	}
+}
+
+func TestABaselineDoesNotPinTheBranchOfARenamedKey(t *testing.T) {
+	type quote struct {
+		Label string
+		Fee   int
+	}
+	price := func(_ context.Context, wishes map[string]int) (quote, error) {
+		if wishes["express"] > 0 {
+			return quote{"by Express delivery", 900}, nil
+		}
+		return quote{"by Economy delivery", 900}, nil
+	}
+	dir := captured(t, price, map[string]int{"express": 1})
+	for _, rewrite := range []golden.ReplayOption{golden.AsBaseline(), golden.Approve("all")} {
+		mentions(t, summarized(t, "1 case: 1 cannot replay")(golden.Replay(t.Context(), dir, price, rewrite)), "masking renamed a key of the input")
+	}
+
+	// A key that is data comes back in the answer, whose other words are the code's.
+	owes := func(_ context.Context, debts map[string]int) (q quote, _ error) {
+		for name, debt := range debts {
+			q = quote{"please remind " + strings.ToUpper(name), debt}
+		}
+		return q, nil
+	}
+	dir = captured(t, owes, map[string]int{"leopoldine": 40})
+	summarized(t, "1 case: 1 match, 1 rewritten")(golden.Replay(t.Context(), dir, owes, golden.AsBaseline()))
+	if _, file := onlyFile(t, dir); strings.Contains(strings.ToLower(file), "leopoldine") {
+		t.Error(file)
 	}
 }
 

@@ -106,6 +106,11 @@ func (c *Case) Audit(rules *mask.Masker) []pseudonym.Finding {
 	return slices.Compact(pseudonym.Audit(rules, p.list, c.Receipt))
 }
 
+// Renamed tells which keys and paths of the input hold pseudonyms.
+func (c *Case) Renamed() *pseudonym.Renamed {
+	return pseudonym.FindRenamed(pseudonym.Part{At: inputPart, Node: c.Input}, c.Receipt)
+}
+
 // NewCredentials returns the paths at which c holds a credential that is not a
 // pseudonym, and before did not. The code that rewrote the case put it there.
 func (c *Case) NewCredentials(before *Case) (paths []string) {

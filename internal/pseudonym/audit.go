@@ -34,21 +34,31 @@ func newReceipt(issued map[string]bool) Receipt {
 	return Receipt(receiptVersion + strings.Join(sums, ""))
 }
 
+// checksums is a Receipt that has been read.
+type checksums map[string]bool
+
+func (r Receipt) checksums() checksums {
+	issued := checksums{}
+	for sums := strings.TrimPrefix(string(r), receiptVersion); len(sums) >= checksumSize; sums = sums[checksumSize:] {
+		issued[sums[:checksumSize]] = true
+	}
+	return issued
+}
+
+func (c checksums) has(word string) bool { return c[checksum(word)] }
+
 // A Finding is a place that looks personal. It holds none of the data.
 type Finding struct{ Path, Reason string }
 
 // Audit lists what rules would hide in the parsed parts of a stored case and is
 // not among its pseudonyms. Prose counts only if it seems to name someone.
 func Audit(rules *mask.Masker, parts []Part, receipt Receipt) (findings []Finding) {
-	a := auditor{issued: map[string]bool{}, walker: &walker{revealed: map[string]bool{}}}
+	a := auditor{issued: receipt.checksums(), walker: &walker{revealed: map[string]bool{}}}
 	defer func() {
 		if recover() != nil {
 			findings = append(a.findings, Finding{a.walker.where(), "a masking rule panicked, so the rest was not audited"})
 		}
 	}()
-	for sums := strings.TrimPrefix(string(receipt), receiptVersion); len(sums) >= checksumSize; sums = sums[checksumSize:] {
-		a.issued[sums[:checksumSize]] = true
-	}
 	a.walker.editor, a.walker.readOnly = &a, true
 	a.walker.walk(rules, parts)
 	return a.findings
@@ -56,7 +66,7 @@ func Audit(rules *mask.Masker, parts []Part, receipt Receipt) (findings []Findin
 
 type auditor struct {
 	walker   *walker
-	issued   map[string]bool
+	issued   checksums
 	findings []Finding
 }
 
@@ -67,7 +77,7 @@ func (a *auditor) report(reason string) {
 }
 
 func (a *auditor) opaque(data string) string {
-	if !a.issued[checksum(data)] {
+	if !a.issued.has(data) {
 		a.report("binary data, which could hold anything")
 	}
 	return data
@@ -93,7 +103,7 @@ func (a *auditor) edit(l leaf) string {
 func (a *auditor) isReal(text string) bool {
 	text = unescape(text, anyEscapes)
 	for start, end := range words(text) {
-		if word := fold(text[start:end]); !isCommon(word) && strings.Trim(word, "0") != "" && !a.issued[checksum(word)] {
+		if word := fold(text[start:end]); !isCommon(word) && strings.Trim(word, "0") != "" && !a.issued.has(word) {
 			return true
 		}
 	}
