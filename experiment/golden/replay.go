@@ -221,8 +221,7 @@ func (p *replayer) relearn(ctx context.Context, c *casefile.Case, substitute []j
 	if err != nil && !isMisfit(err) {
 		return Result{Err: err}
 	}
-	learnt := *c // a run that times out may still write to it
-	var want, got string
+	captured, learnt := *c, *c // a run that times out may still use them
 	result := p.runner.do(ctx, p.newTrial(ctx, c, r, substitute, func(ledger *journal.Journal) Result {
 		calls, err := casefile.EncodeCalls(p.codec, ledger.Retold())
 		if reason := ledger.Spoiled(); reason != "" {
@@ -232,18 +231,19 @@ func (p *replayer) relearn(ctx context.Context, c *casefile.Case, substitute []j
 		if err = errors.Join(err, r.store(&learnt, p.codec)); err != nil {
 			return Result{Err: fmt.Errorf("the result cannot be stored: %w", err)}
 		}
-		want, got = r.statuses()
+		want, got := r.statuses()
 		changes := compare.Begin(p.rules)
 		r.compare(&changes)
-		return Result{Outcome: Match, Diff: changes.Diff()}
+		diff := changes.Diff()
+		if captured.Masked && !hasBaseline && !p.statusChange {
+			if err := checkDetour(&captured, &learnt, want, got, diff); err != nil {
+				return Result{Err: err}
+			}
+		}
+		return Result{Outcome: Match, Diff: diff}
 	}), alone)
 	if !result.OK() {
 		return result
-	}
-	if c.Masked && !hasBaseline && !p.statusChange {
-		if err := checkDetour(c, want, got, result.Diff); err != nil {
-			return Result{Err: err}
-		}
 	}
 	*c = learnt
 	changes := result.Diff

@@ -56,7 +56,7 @@ func WithBudget(d time.Duration) ReplayOption {
 // AsBaseline says that the code to replay is the old code, the one that was
 // captured. Each new case that masking has changed, or that [Mismatches] saved, is
 // rewritten to expect its output and calls. Other cases are only replayed, so a
-// second run changes nothing. A case whose status would change is refused: see
+// second run changes nothing. A case that masking sent to other code is refused: see
 // [AllowStatusChange].
 //
 // What the code returns is stored as it is: it has seen only masked values, unless
@@ -67,9 +67,9 @@ func AsBaseline() ReplayOption { return replayOption(func(s *replaySettings) { s
 // argument lists "all", names of cases or fingerprints. A fingerprint approves
 // the cases in which nothing else differs.
 //
-// A panic, a hang or a read that was never recorded cannot be approved, nor can a new
-// status for a masked case that has no baseline: see [AllowStatusChange]. If CI is
-// set, a request is an error and nothing is rewritten.
+// A panic, a hang or a read that was never recorded cannot be approved, nor can
+// what a baseline would refuse, in a masked case that has none: see [AllowStatusChange].
+// If CI is set, a request is an error and nothing is rewritten.
 func Approve(which ...string) ReplayOption {
 	return replayOption(func(s *replaySettings) { s.approved = append(s.approved, which...) })
 }

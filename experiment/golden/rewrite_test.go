@@ -5,11 +5,13 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"io"
 	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -112,7 +114,7 @@ func TestABaselineKeepsAHandlersCasesOnTheirRoutes(t *testing.T) {
 	}
 	dir := r.closeWith(golden.Stats{Saved: 4})
 	report := summarized(t, "4 cases: 2 match, 2 cannot replay, 2 rewritten")(golden.ReplayHandler(t.Context(), dir, shop(404), golden.AsBaseline()))
-	mentions(t, report, "gave status 200 and its masked replay gives status 401", "masking changed the path and the replay gives another 404")
+	mentions(t, report, "gave status 200 and its masked replay gives status 401", "masking changed the path or host")
 	summarized(t, "4 cases: 1 match, 3 mismatch")(golden.ReplayHandler(t.Context(), dir, shop(500)))
 }
 
@@ -122,7 +124,7 @@ func TestABaselineDoesNotPinOneErrorPageInPlaceOfAnother(t *testing.T) {
 		{"/campaign/7", "Campaign not found", "404 page not found", refused},
 		{"/campaign/7", "Campaign not found", "Resource not found", refused},
 		{"/vouchers/7", "No such Voucher", `{"message":"Not Found"}`, refused},
-		{"/timeslots/slot", "404 - Slot not found", "404 page not found", refused},
+		{"/timeslots/7", "404 Slot not found", "404 page not found", refused},
 		{"/users/", "\x08\x05\x12\x0forder not found\x1a\x80\x01", "404 page not found", stored},
 		{"/users/", "that user has left us", "404 page not found", stored},
 		{"/campaigns/7", "Campaign not found", "404 page not found", stored},
@@ -182,6 +184,55 @@ func TestABaselineDoesNotPinTheBranchOfARenamedKey(t *testing.T) {
 	if _, file := onlyFile(t, dir); strings.Contains(strings.ToLower(file), "leopoldine") {
 		t.Error(file)
 	}
+}
+
+func TestABaselineNoticesARenamedKeyOrRouteWhereverItShows(t *testing.T) {
+	const refused, stored = "1 case: 1 cannot replay", "1 case: 1 match, 1 rewritten"
+	for _, c := range []struct{ why, target, body, looksFor, answer, want string }{
+		{"a key hidden by its place", "/q", `{"medication":{"refill_count":2}}`, "refill_count", "fee=900", refused},
+		{"a route behind a catch-all", "/gift-vouchers/7", "", "gift-vouchers", "Voucher is valid", refused},
+		{"the host", "http://acme.example.com/q", "", "acme", "ask Acme about it", refused},
+		{"an initial that is also a parameter", "/p?q=1", `{"name":"a b c d e f g h i j k l m n o p r s t u v w x y z q","city":"Naha"}`, "Naha", "fee=900", stored},
+		{"a domain that a link shares", "/users/bob@gmail.com", "", "/users/", "see https://shop.com/help", stored},
+	} {
+		h := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			answer := "fallback"
+			if body, _ := io.ReadAll(r.Body); strings.Contains(r.Host+r.URL.Path+string(body), c.looksFor) {
+				answer = c.answer
+			}
+			_, _ = io.WriteString(w, answer)
+		})
+		t.Run(c.why, func(t *testing.T) {
+			summarized(t, c.want)(golden.ReplayHandler(t.Context(), capturedRequest(t, h, c.target, c.body), h, golden.AsBaseline()))
+		})
+	}
+
+	// Only the write shows that the key was missed, and a capital does not make a key a field.
+	credit := func(ctx context.Context, wishes map[string]int) (int, error) {
+		if wishes["COD"] == 0 {
+			return 0, nil
+		}
+		return ledger.Write(ctx, "credit", "the COD fee", func(context.Context) (int, error) { return 0, nil })
+	}
+	summarized(t, refused)(golden.Replay(t.Context(), captured(t, credit, map[string]int{"COD": 1}), credit, golden.AsBaseline()))
+
+	// Pseudonyms sort in another order, and there are more differences than a Diff keeps.
+	greet := func(ctx context.Context, guests map[string]int) (lines []string, err error) {
+		for _, name := range slices.Sorted(maps.Keys(guests)) {
+			lines = append(lines, "please seat "+strings.ToUpper(name))
+		}
+		_, err = ledger.Write(ctx, "print", lines, func(context.Context) (int, error) { return 0, nil })
+		return append(lines, slices.Repeat([]string{"ships tomorrow"}, 150)...), err
+	}
+	rank := func(_ context.Context, in struct{ Users map[string]int }) (totals []int, _ error) {
+		for _, name := range slices.Sorted(maps.Keys(in.Users)) {
+			totals = append(totals, in.Users[name])
+		}
+		return totals, nil
+	}
+	guests := map[string]int{"alice": 1, "bob": 2, "carolina": 3, "dmitri": 4}
+	summarized(t, stored)(golden.Replay(t.Context(), captured(t, greet, guests), greet, golden.AsBaseline()))
+	summarized(t, stored)(golden.Replay(t.Context(), captured(t, rank, struct{ Users map[string]int }{guests}), rank, golden.AsBaseline()))
 }
 
 func capturedRequest(t *testing.T, h http.Handler, target, body string) (dir string) {

@@ -115,10 +115,10 @@ func (c *Case) Renamed() *pseudonym.Renamed {
 // pseudonym, and before did not. The code that rewrote the case put it there.
 func (c *Case) NewCredentials(before *Case) (paths []string) {
 	known := map[pseudonym.Finding]bool{}
-	for _, f := range before.auditAsStored() {
+	for _, f := range before.AsStored().Audit(nil) {
 		known[f] = true
 	}
-	for _, f := range c.auditAsStored() {
+	for _, f := range c.AsStored().Audit(nil) {
 		if !known[f] && strings.Contains(f.Reason, "credential") {
 			known[f], paths = true, append(paths, f.Path)
 		}
@@ -126,10 +126,10 @@ func (c *Case) NewCredentials(before *Case) (paths []string) {
 	return paths
 }
 
-// auditAsStored audits a case of which some parts may be freshly encoded.
-func (c *Case) auditAsStored() []pseudonym.Finding {
+// AsStored returns c as it would be read from its file. Freshly encoded parts have another form.
+func (c *Case) AsStored() *Case {
 	if stored, err := Parse(c.Bytes()); err == nil {
-		c = stored
+		return stored
 	}
-	return c.Audit(nil)
+	return c
 }

@@ -10,14 +10,16 @@ import (
 	"github.com/penguin/penguin/internal/sensitive"
 )
 
+const longestKey = 32 // bytes of a name in code
+
 var keyWord = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
 
-var healthWord = regexp.MustCompile(`(?i)allerg(?:y|ies|ens?)|diagnos[ie]s|medications?`)
+var healthWord = regexp.MustCompile(`(?i)allerg(?:y|ies|ens?)|diagnos[ie]s|medications?|medicines?|prescriptions?|drugs?`)
 
 // isSchema reports whether a key labels a part of a record, as postal_code and
 // access_token do. Code looks such keys up, so they must stay.
 func (w *walker) isSchema(key string) bool {
-	if !isIdentifier(strings.ReplaceAll(key, "-", "_")) || len(key) > 32 || strings.ContainsAny(strings.TrimRight(key, "123"), "0123456789") {
+	if !isIdentifier(strings.ReplaceAll(key, "-", "_")) || len(key) > longestKey || strings.ContainsAny(strings.TrimRight(key, "123"), "0123456789") {
 		return false
 	}
 	last := key[max(0, strings.LastIndexFunc(key, func(r rune) bool { return r == '_' || r == '-' || unicode.IsUpper(r) })):]

@@ -37,16 +37,15 @@ var things = set(`account active amount application article balance basket batch
 // surnames are the things and the words of code that people are also called.
 var surnames = set(`brother brothers doctor field fields maiden nurse stock`)
 
-// isThing tells the word in "Low Stock" from those in "Mr Stock" and "with Sally Fields".
+// isThing tells the word in "Out of Stock" from those in "Mr Stock" and "Sally Fields".
 func isThing(text string, start, end int) bool {
 	word := fold(text[start:end])
 	if !surnames[word] {
 		return things[strings.TrimSuffix(word, "s")]
 	}
 	before, spaced := strings.CutSuffix(text[:start], " ")
-	from := strings.LastIndexByte(before, ' ') + 1
-	previous := strings.TrimSuffix(before[from:], ".")
-	return !spaced || previous == fold(previous) || sensitive.Ordinary(previous) || from == 0 && !greetings[fold(previous)]
+	previous := before[strings.LastIndexByte(before, ' ')+1:]
+	return !spaced || previous == fold(previous) || sensitive.Ordinary(previous)
 }
 
 func isCommon(folded string) bool {

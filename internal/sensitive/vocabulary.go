@@ -35,7 +35,7 @@ var words = func() map[string]Class {
 			table[word], table[word+"s"], table[word+"es"] = class, plural, plural
 		}
 	}
-	table["cities"], table["salaries"], table["allergies"] = Personal, Personal, Personal
+	table["cities"], table["salaries"], table["allergies"], table["diagnoses"] = Personal, Personal, Personal, Personal
 	delete(table, "passes")
 	delete(table, "panes")
 	return table
