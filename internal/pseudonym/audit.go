@@ -5,6 +5,8 @@ import (
 	"encoding/base64"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/penguin/penguin/internal/render"
 	"github.com/penguin/penguin/internal/sensitive"
@@ -59,7 +61,7 @@ func Audit(rules *mask.Masker, parts []Part, receipt Receipt) (findings []Findin
 			findings = append(a.findings, Finding{a.walker.where(), "a masking rule panicked, so the rest was not audited"})
 		}
 	}()
-	a.walker.editor, a.walker.readOnly = &a, true
+	a.walker.editor, a.walker.isNoise, a.walker.readOnly = &a, a.isNoise, true
 	a.walker.walk(rules, parts)
 	return a.findings
 }
@@ -99,6 +101,14 @@ func (a *auditor) edit(l leaf) string {
 	}
 	return l.text
 }
+
+// isNoise finds a key whose pseudonym holds a name such as 姓 by chance. The receipt also has
+// ASCII words that masking left alone, so those prove nothing.
+func (a *auditor) isNoise(key string) bool {
+	return strings.ContainsFunc(key, isUnspaced) && sensitive.Name(key) != sensitive.Harmless && !strings.ContainsFunc(key, isASCIILetter) && !a.isReal(key)
+}
+
+func isASCIILetter(r rune) bool { return r < utf8.RuneSelf && unicode.IsLetter(r) }
 
 func (a *auditor) isReal(text string) bool {
 	text = unescape(text, anyEscapes)

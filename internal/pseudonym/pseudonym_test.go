@@ -189,6 +189,18 @@ func TestANameBesideARoleIsData(t *testing.T) {
 	}
 }
 
+func TestAPseudonymThatSpellsAFieldNameByChanceRaisesNoAlarm(t *testing.T) {
+	visits := map[string]int{}
+	for r := rune(0x4e00); r <= 0x9fa5; r++ {
+		if name := string(r); !strings.Contains("名姓様殿", name) { // these would stay as they are
+			visits[name] = 7
+		}
+	}
+	if got, _ := masked(t, visits); got["名"] != 7 {
+		t.Error("no pseudonym spells a field name, so nothing was tested")
+	}
+}
+
 func TestPseudonymsKeepTheirFormat(t *testing.T) {
 	for text, pattern := range map[string]string{
 		"Mc Donald-Smith\t": `^[A-Z][a-z] [A-Z][a-z]{5}-[A-Z][a-z]{4}\t$`, "やまだ　タロー": `^\p{Hiragana}{3}　\p{Katakana}{2}ー$`, "林": `^\p{Han}$`,

@@ -71,14 +71,18 @@ type walker struct {
 	slot       slot
 	inLiterals bool
 	inProse    bool
-	layers     int             // formats entered
-	revealed   map[string]bool // texts that the user shows, such as column labels
+	layers     int                   // formats entered
+	revealed   map[string]bool       // texts that the user shows, such as column labels
+	isNoise    func(key string) bool // may be nil; such a key says nothing of its value
 	readOnly   bool
 	changed    bool
 	err        error
 }
 
 func (w *walker) enter(s compare.Step) {
+	if w.isNoise != nil && w.isNoise(s.Name) {
+		s = keyStep("")
+	}
 	w.at.Descend(s)
 	w.path = append(w.path, s)
 }
