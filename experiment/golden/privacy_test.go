@@ -260,8 +260,10 @@ func TestAHandlersCasesHoldNothingPersonalAndStillReplay(t *testing.T) {
 		dir := r.closeWith(golden.Stats{Saved: 2})
 		wantPrivate(t, r)
 		wantCleanAudit(t, dir)
-		summarized(t, "2 cases: 2 match, 2 rewritten")(golden.ReplayHandler(t.Context(), dir, c.offline(t), golden.AsBaseline(), golden.AllowCredentials()))
-		summarized(t, "2 cases: 2 match")(golden.ReplayHandler(t.Context(), dir, c.offline(t)))
+		offline := c.offline(t)
+		offline.token = "stand1n4atest1" // as long as the real one, so it counts as wording if a key equals a pseudonym by chance
+		summarized(t, "2 cases: 2 match, 2 rewritten")(golden.ReplayHandler(t.Context(), dir, offline, golden.AsBaseline(), golden.AllowCredentials()))
+		summarized(t, "2 cases: 2 match")(golden.ReplayHandler(t.Context(), dir, offline))
 		wantPrivate(t, r)
 	})
 }
